@@ -1,0 +1,87 @@
+/* The innermost loops that BLAS has no call for, as one table per instruction set. */
+#ifndef SD_PRIMITIVES_H
+#define SD_PRIMITIVES_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+enum {
+    /* Scratch vectors are 64-byte aligned and padded to a multiple of this many elements. */
+    SD_PAD = 16,
+    /* A history of projections is stored in panels this many atoms wide, so that a pass streams. */
+    SD_PANEL = 128,
+};
+
+/* A ranking keeps an atom's place in the low bits of its score, which costs this relative error. */
+#define SD_RANK_ERROR (SD_PANEL * 0x1p-23)
+
+/* One signal's single-precision view of the atoms. An atom's score is |c|, or with remainders
+ * (|c| + correlation_slack)² / (n − remainder_slack): the most that c²/n can be. */
+typedef struct {
+    float *correlations; /* c */
+    float *remainders;   /* n, or NULL */
+    ptrdiff_t n_atoms;   /* a multiple of SD_PAD */
+    float correlation_slack, remainder_slack;
+} sd_screen;
+
+/* q = (row − Σ weights[p]·history[p]) · gain;  history[depth] = q;  c −= step·q;  n −= q².
+ * Without a history, q = row. */
+typedef struct {
+    const float *row;
+    float *history;
+    ptrdiff_t panel_stride;
+    const float *weights;
+    ptrdiff_t depth;
+    float gain, step;
+} sd_update;
+
+typedef struct {
+    float best, second;
+    ptrdiff_t atom;
+} sd_ranking;
+
+typedef struct {
+    float row, coefficients;
+} sd_squared_norms;
+
+typedef struct {
+    /* Applies the update, if there is one, and finds the two best scores in the same pass. */
+    void (*rank)(const sd_screen *screen, const sd_update *update, sd_ranking *ranking);
+    /* row = (e − Σ weights[p]·triangle[p]) · gain, e being unit vector `depth`;
+     * triangle[depth] = row;  coefficients += step·row. */
+    sd_squared_norms (*extend_triangle)(float *triangle, ptrdiff_t stride, const sd_update *update,
+                                        float *coefficients);
+    /* places[p] = how many keys are below keys[p]. */
+    void (*find_places)(const int32_t *keys, ptrdiff_t count, int32_t *places);
+} sd_screen_primitives;
+
+/* Rows of one element type: row p starts at element stride·(index ? index[p] : p) of data. */
+typedef struct {
+    const void *data;
+    ptrdiff_t stride, length;
+    const int32_t *index;
+    ptrdiff_t count;
+} sd_rows;
+
+/* Double-precision arithmetic between rows of any alignment and padded vectors. */
+typedef struct {
+    double (*sum_squares)(const void *row, ptrdiff_t length);
+    /* out = scale·row */
+    void (*to_double)(const void *row, ptrdiff_t length, double scale, double *out);
+    void (*to_float)(const void *row, ptrdiff_t length, double scale, float *out);
+    /* out[p] = rows[p]·vector */
+    void (*correlate)(const sd_rows *rows, const double *vector, double *out);
+    /* vector −= Σ weights[p]·rows[p] */
+    void (*subtract)(const sd_rows *rows, const double *weights, double *vector);
+} sd_row_primitives;
+
+typedef struct {
+    const char *name;
+    const sd_screen_primitives *screen;
+    const sd_row_primitives *f32, *f64;
+} sd_primitives;
+
+/* The tables that this CPU can run, slowest first; NULL past the last. */
+const sd_primitives *sd_supported_primitives(int place);
+
+#endif

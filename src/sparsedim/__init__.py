@@ -1,0 +1,40 @@
+"""Sparse representations: code signals with a few atoms of a dictionary.
+
+Rows are signals and rows are atoms: ``signals ≈ codes @ dictionary``.
+"""
+
+import importlib
+import importlib.metadata
+from typing import TYPE_CHECKING, Any
+
+from ._runtime.config import show_config
+from ._runtime.convergence import ConvergenceWarning
+from .coding import CodingInfo, Dictionary, matching_pursuit, omp, ormp
+
+if TYPE_CHECKING:
+    from . import bases
+
+__all__ = [
+    "CodingInfo",
+    "ConvergenceWarning",
+    "Dictionary",
+    "bases",
+    "matching_pursuit",
+    "omp",
+    "ormp",
+    "show_config",
+]
+
+_LOADED_ON_FIRST_USE = ("bases",)
+
+
+def __getattr__(name: str) -> Any:
+    if name in _LOADED_ON_FIRST_USE:
+        return importlib.import_module(f"{__name__}.{name}")
+    if name == "__version__":
+        return importlib.metadata.version(__name__)
+    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return __all__

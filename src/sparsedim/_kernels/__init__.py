@@ -1,0 +1,1 @@
+"""The algorithms, in typed Cython that needs no GIL."""

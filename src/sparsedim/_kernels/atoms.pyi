@@ -1,0 +1,9 @@
+from typing import Any
+
+from numpy.typing import NDArray
+
+class PreparedAtoms:
+    def __init__(self, array: NDArray[Any]) -> None: ...
+    @property
+    def array(self) -> NDArray[Any]: ...
+    def normalise(self, rows: slice) -> None: ...

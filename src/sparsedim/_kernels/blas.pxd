@@ -1,0 +1,21 @@
+from cython cimport floating
+
+
+cdef void dot_rows(
+    const floating* left,
+    Py_ssize_t n_left,
+    const floating* right,
+    Py_ssize_t n_right,
+    Py_ssize_t length,
+    floating scale,
+    floating* out,
+    Py_ssize_t out_stride,
+) noexcept nogil
+
+cdef void dot_own_rows(
+    const floating* rows,
+    Py_ssize_t n_rows,
+    Py_ssize_t length,
+    floating* out,
+    Py_ssize_t out_stride,
+) noexcept nogil

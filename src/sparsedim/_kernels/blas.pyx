@@ -1,0 +1,49 @@
+"""SciPy's column-major BLAS, for contiguous rows. Callers keep every size below 2³¹."""
+
+from scipy.linalg.cython_blas cimport dgemm, dgemv, dsyrk, sgemm, sgemv, ssyrk
+
+include "blas_int.pxi"
+
+
+cdef void dot_rows(
+    const floating* left,
+    Py_ssize_t n_left,
+    const floating* right,
+    Py_ssize_t n_right,
+    Py_ssize_t length,
+    floating scale,
+    floating* out,
+    Py_ssize_t out_stride,
+) noexcept nogil:
+    """out = scale · left @ right.T"""
+    cdef blas_int m = n_right, n = n_left, k = length, ld = out_stride, step = 1
+    cdef floating zero = 0
+    cdef floating* a = <floating*>right
+    cdef floating* b = <floating*>left
+    if floating is float:
+        gemv = sgemv
+        gemm = sgemm
+    else:
+        gemv = dgemv
+        gemm = dgemm
+    if n_left == 1:
+        gemv("T", &k, &m, &scale, a, &k, b, &step, &zero, out, &step)
+    else:
+        gemm("T", "N", &m, &n, &k, &scale, a, &k, b, &k, &zero, out, &ld)
+
+
+cdef void dot_own_rows(
+    const floating* rows,
+    Py_ssize_t n_rows,
+    Py_ssize_t length,
+    floating* out,
+    Py_ssize_t out_stride,
+) noexcept nogil:
+    """The lower triangle of out = rows @ rows.T"""
+    cdef blas_int n = n_rows, k = length, ld = out_stride
+    cdef floating one = 1, zero = 0
+    if floating is float:
+        syrk = ssyrk
+    else:
+        syrk = dsyrk
+    syrk("U", "T", &n, &k, &one, <floating*>rows, &k, &zero, out, &ld)

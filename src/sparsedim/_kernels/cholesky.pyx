@@ -1,0 +1,156 @@
+"""Least squares on a growing support, by a single-precision Cholesky factor of its Gram matrix.
+
+A pick costs nothing that grows with the number of features. Where a decision or the result needs
+more digits, iterative refinement against the true residual supplies them.
+"""
+
+from libc.math cimport sqrt, sqrtf
+from libc.stdint cimport int32_t
+from libc.string cimport memcpy, memset
+
+from .primitives cimport SD_PAD, SD_PANEL, ceil_div, cpu, sd_rows, sd_squared_norms
+from .state cimport PENDING, RUNNING, CholeskyFactor
+from .support cimport (
+    correlate_atoms,
+    is_dependent,
+    load_atom,
+    load_signal,
+    set_floors,
+    squared_norm,
+    subtract_atoms,
+)
+
+# A refinement multiplies the error by at most noise·‖G⁻¹‖. Past this the factor is given up.
+cdef double WORST_CONTRACTION = 0.01
+cdef int MAX_REFINEMENTS = 10
+
+
+cdef void start(const Round* job, Pursuit* s) noexcept nogil:
+    s.cholesky.growth = 2
+    s.cholesky.anchored = 0
+    memset(s.cholesky.travel, 0, s.cholesky.stride * sizeof(float))
+
+
+cdef Stop append(const Round* job, Pursuit* s, Py_ssize_t atom) noexcept nogil:
+    """Add an atom, and leave in s.update what that does to the correlations.
+
+    Row p of the history holds every atom's correlation with the p-th orthonormalised pick, so the
+    atom's column w is L's new row. Its pivot is ℓ = √(1 − w·w), the residual's component along
+    the new direction is y = c/ℓ, and the energy falls by y².
+    """
+    cdef CholeskyFactor* factor = &s.cholesky
+    cdef const float* column = (
+        s.update.history + <size_t>atom // SD_PANEL * s.update.panel_stride + <size_t>atom % SD_PANEL
+    )
+    cdef double squared_pivot = 1
+    cdef sd_squared_norms squares
+    cdef Py_ssize_t p
+    for p in range(s.count):
+        factor.newest_row[p] = column[p * SD_PANEL]
+        squared_pivot -= <double>factor.newest_row[p] * factor.newest_row[p]
+    if job.noise >= WORST_CONTRACTION * squared_pivot:
+        return PENDING
+
+    s.update.depth = s.count
+    s.update.gain = 1 / sqrtf(<float>squared_pivot)
+    s.update.step = s.screen.correlations[atom] * s.update.gain
+    squares = cpu.screen.extend_triangle(factor.inverse, factor.stride, &s.update, factor.travel)
+    # G has a unit diagonal, so ‖G⁻¹‖₂ ≤ ‖L⁻¹‖_F² − (k − 2).
+    factor.growth += squares.row - 1
+    if job.noise * factor.growth > WORST_CONTRACTION:
+        return PENDING
+
+    s.support[s.count] = <int32_t>atom
+    s.count += 1
+    s.exact = False
+    s.energy -= <double>s.update.step * s.update.step
+    s.distance = sqrtf(squares.coefficients)
+    return RUNNING
+
+
+cdef void estimate_coefficients(Pursuit* s) noexcept nogil:
+    cdef Py_ssize_t p
+    for p in range(s.count):
+        s.coefficients[p] = s.cholesky.travel[p]
+    for p in range(s.cholesky.anchored):
+        s.coefficients[p] += s.cholesky.anchor[p]
+
+
+cdef void move_anchor(Pursuit* s) noexcept nogil:
+    """Measure travel from the present, exact, coefficients."""
+    s.cholesky.anchored = s.count
+    memcpy(s.cholesky.anchor, s.coefficients, s.count * sizeof(double))
+    memset(s.cholesky.travel, 0, s.count * sizeof(float))
+
+
+cdef inline sd_rows inverse_rows(const Pursuit* s, Py_ssize_t first) noexcept nogil:
+    cdef Py_ssize_t end = min(first + SD_PAD, s.count), stride = s.cholesky.stride
+    return sd_rows(s.cholesky.inverse + first * stride, stride, end, NULL, end - first)
+
+
+cdef void solve(const Round* job, const Pursuit* s, double* vector) noexcept nogil:
+    """vector = L⁻ᵀL⁻¹ vector"""
+    cdef sd_rows rows
+    cdef Py_ssize_t n_bands = ceil_div(s.count, SD_PAD), band, p
+    for band in range(n_bands):
+        rows = inverse_rows(s, band * SD_PAD)
+        cpu.f32.correlate(&rows, vector, job.scaled + band * SD_PAD)
+    for p in range(s.count):
+        job.scaled[p] = -job.scaled[p]
+    memset(vector, 0, s.count * sizeof(double))
+    for band in range(n_bands):
+        rows = inverse_rows(s, band * SD_PAD)
+        cpu.f32.subtract(&rows, job.scaled + band * SD_PAD, vector)
+
+
+cdef bint refine(
+    const Round* job,
+    const Pursuit* s,
+    double norm,
+    double* coefficients,
+    double* residual,
+    bint with_residual,
+) noexcept nogil:
+    """Move into the coefficients what the support can explain of their residual."""
+    cdef double contraction = job.noise * s.cholesky.growth
+    cdef double tolerance = (job.eps * norm / 2) ** 2 * s.cholesky.growth
+    cdef bint converged
+    cdef Py_ssize_t p
+    for _ in range(MAX_REFINEMENTS):
+        correlate_atoms(job, s.support, s.count, residual, job.correction)
+        solve(job, s, job.correction)
+        for p in range(s.count):
+            coefficients[p] += job.correction[p]
+        converged = squared_norm(job.correction, s.count) * contraction**2 <= tolerance
+        if with_residual or not converged:
+            subtract_atoms(job, s.support, s.count, job.correction, residual)
+        if converged:
+            return True
+    return False
+
+
+cdef bint settle(
+    const Round* job, const Matrix* signals, Pursuit* s, bint with_residual
+) noexcept nogil:
+    """Make the coefficients exact, and the residual if asked. False if the factor is too poor."""
+    estimate_coefficients(s)
+    cdef double code_norm = sqrt(squared_norm(s.coefficients, s.count))
+    load_signal(signals, s, s.residual)
+    subtract_atoms(job, s.support, s.count, s.coefficients, s.residual)
+    if not refine(job, s, max(s.size.norm, code_norm), s.coefficients, s.residual, with_residual):
+        return False
+    if with_residual:
+        s.exact = True
+        s.energy = squared_norm(s.residual, job.atoms.n_features)
+        set_floors(job, s, code_norm)
+    return True
+
+
+cdef double distance_from_span(const Round* job, Pursuit* s, Py_ssize_t atom) noexcept nogil:
+    """How far an atom lies from the support's span; 0 if rounding explains that."""
+    cdef double distance
+    load_atom(job, atom, job.direction)
+    memset(job.weights, 0, s.count * sizeof(double))
+    refine(job, s, 1, job.weights, job.direction, True)
+    distance = sqrt(squared_norm(job.direction, job.atoms.n_features))
+    return 0 if is_dependent(job, distance, job.weights, s.count) else distance

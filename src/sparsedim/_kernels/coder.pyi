@@ -1,0 +1,41 @@
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .atoms import PreparedAtoms
+from .gram import Gram
+from .status import Cancel
+
+STOP_NAMES: tuple[str, ...]
+
+class CodedChunk:
+    values: NDArray[Any]
+    indices: NDArray[np.int32]
+    counts: NDArray[np.int32]
+    stops: NDArray[np.uint8]
+    errors: NDArray[np.float64] | None
+    tally: list[int]
+
+class Coder:
+    gram: Gram | None
+    wants_gram: bool
+    capacity: int
+    chunk_rows: int
+    most_work: float
+    largest_product: float
+    workspace_bytes: int
+    def __init__(
+        self,
+        method: str,
+        prepared: PreparedAtoms,
+        reused: bool,
+        n_signals: int,
+        single: bool,
+        n_nonzero: int,
+        max_error: float | NDArray[np.float64] | None,
+        rel_error: float | NDArray[np.float64] | None,
+        max_iter: int,
+        wants_errors: bool,
+    ) -> None: ...
+    def code(self, signals: NDArray[Any], first_row: int, cancel: Cancel) -> CodedChunk: ...

@@ -1,0 +1,65 @@
+"""The single-precision Gram matrix of the unit atoms, computed by tiles of one triangle."""
+
+from libc.math cimport sqrt
+
+from .blas cimport dot_own_rows, dot_rows
+from .matrix cimport aligned, new_memory
+from .primitives cimport SD_PAD, ceil_div, clamp, padded
+
+cnp.import_array()
+
+
+cdef Py_ssize_t tile_side(const Atoms* atoms) noexcept nogil:
+    """Wide enough to amortise BLAS's packing; short enough in time for a prompt Ctrl-C."""
+    cdef Py_ssize_t widest = min(1024, <Py_ssize_t>sqrt(2e9 / atoms.n_features))
+    return padded(clamp(atoms.n_padded // 4, min(256, widest), widest))
+
+
+cdef Py_ssize_t gram_tile_count(const Atoms* atoms) noexcept nogil:
+    cdef Py_ssize_t n_sides = ceil_div(atoms.n_padded, tile_side(atoms))
+    return n_sides * (n_sides + 1) // 2
+
+
+cdef void fill_gram_tile(const Atoms* atoms, Py_ssize_t tile, float* gram) noexcept nogil:
+    """Fill a tile on or below the diagonal, and its mirror image while it is in the cache."""
+    cdef Py_ssize_t side = tile_side(atoms), stride = gram_stride(atoms), d = atoms.n_features
+    cdef Py_ssize_t down = <Py_ssize_t>((sqrt(8.0 * tile + 1) - 1) / 2)
+    cdef Py_ssize_t top = down * side, left = (tile - down * (down + 1) // 2) * side
+    cdef Py_ssize_t bottom = min(top + side, atoms.n_padded), i, j
+    cdef float* corner = gram + top * stride + left
+    if top == left:
+        dot_own_rows(atoms.unit + top * d, bottom - top, d, corner, stride)
+    else:
+        dot_rows(atoms.unit + top * d, bottom - top, atoms.unit + left * d, side, d, 1, corner, stride)
+    for j in range(left // SD_PAD, min(left + side, bottom) // SD_PAD):
+        for i in range(max(top // SD_PAD, j), bottom // SD_PAD):
+            mirror_block(gram + SD_PAD * (i * stride + j), gram + SD_PAD * (j * stride + i), stride)
+
+
+cdef inline void mirror_block(const float* block, float* image, Py_ssize_t stride) noexcept nogil:
+    cdef Py_ssize_t i, j
+    if block == image:
+        for j in range(SD_PAD):
+            for i in range(j + 1, SD_PAD):
+                image[j * stride + i] = block[i * stride + j]
+    else:
+        for j in range(SD_PAD):
+            for i in range(SD_PAD):
+                image[j * stride + i] = block[i * stride + j]
+
+
+cdef class Gram:
+    """Owns a Gram matrix, which is ready once `fill` has covered every tile."""
+
+    def __cinit__(self, PreparedAtoms prepared not None):
+        self.prepared = prepared
+        self.memory = new_memory(prepared.atoms.n_padded * gram_stride(&prepared.atoms) * 4)
+        self.entries = <float*>aligned(cnp.PyArray_DATA(self.memory))
+
+    @property
+    def n_tiles(self):
+        return gram_tile_count(&self.prepared.atoms)
+
+    def fill(self, Py_ssize_t tile):
+        with nogil:
+            fill_gram_tile(&self.prepared.atoms, tile, self.entries)

@@ -1,0 +1,54 @@
+# SciPy 1.18 names its BLAS integer, which may be 64 bits wide; before that it was always int.
+blas_int = 'from scipy.linalg.cython_blas cimport blas_int'
+if not meson.get_compiler('cython').compiles(blas_int, name: 'SciPy has blas_int')
+  blas_int = 'ctypedef int blas_int'
+endif
+configure_file(input: 'blas_int.pxi.in', output: 'blas_int.pxi', configuration: {'DECLARATION': blas_int})
+
+cython_args = [
+  '-I' + meson.current_build_dir(),
+  '-Xboundscheck=False,wraparound=False,cdivision=True,cpow=True,initializedcheck=False,auto_pickle=False',
+]
+c_args = ['-DNPY_NO_DEPRECATED_API=NPY_1_7_API_VERSION', '-DCYTHON_CCOMPLEX=0', '-fno-math-errno']
+numpy = dependency('numpy')
+
+foreach kernel : [
+  'atoms',
+  'blas',
+  'cholesky',
+  'chunk',
+  'coder',
+  'codes',
+  'gram',
+  'matrix',
+  'orthogonal',
+  'plan',
+  'primitives',
+  'pursuit',
+  'selection',
+  'sources',
+  'status',
+  'workspace',
+]
+  py.extension_module(
+    kernel,
+    kernel + '.pyx',
+    cython_args: cython_args,
+    c_args: c_args,
+    include_directories: primitives_headers,
+    link_with: kernel == 'primitives' ? primitives : [],
+    dependencies: numpy,
+    subdir: 'sparsedim/_kernels',
+    install: true,
+  )
+endforeach
+
+py.install_sources(
+  '__init__.py',
+  'atoms.pyi',
+  'coder.pyi',
+  'gram.pyi',
+  'primitives.pyi',
+  'status.pyi',
+  subdir: 'sparsedim/_kernels',
+)

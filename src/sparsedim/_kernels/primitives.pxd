@@ -1,0 +1,73 @@
+from libc.stdint cimport int32_t
+
+
+cdef extern from "primitives.h" nogil:
+    enum:
+        SD_PAD
+        SD_PANEL
+    const double SD_RANK_ERROR
+
+    ctypedef struct sd_screen:
+        float* correlations
+        float* remainders
+        Py_ssize_t n_atoms
+        float correlation_slack, remainder_slack
+
+    ctypedef struct sd_update:
+        const float* row
+        float* history
+        Py_ssize_t panel_stride
+        const float* weights
+        Py_ssize_t depth
+        float gain, step
+
+    ctypedef struct sd_ranking:
+        float best, second
+        Py_ssize_t atom
+
+    ctypedef struct sd_squared_norms:
+        float row, coefficients
+
+    ctypedef struct sd_screen_primitives:
+        void (*rank)(const sd_screen*, const sd_update*, sd_ranking*) noexcept nogil
+        sd_squared_norms (*extend_triangle)(
+            float*, Py_ssize_t, const sd_update*, float*
+        ) noexcept nogil
+        void (*find_places)(const int32_t*, Py_ssize_t, int32_t*) noexcept nogil
+
+    ctypedef struct sd_rows:
+        const void* data
+        Py_ssize_t stride, length
+        const int32_t* index
+        Py_ssize_t count
+
+    ctypedef struct sd_row_primitives:
+        double (*sum_squares)(const void*, Py_ssize_t) noexcept nogil
+        void (*to_double)(const void*, Py_ssize_t, double, double*) noexcept nogil
+        void (*to_float)(const void*, Py_ssize_t, double, float*) noexcept nogil
+        void (*correlate)(const sd_rows*, const double*, double*) noexcept nogil
+        void (*subtract)(const sd_rows*, const double*, double*) noexcept nogil
+
+    ctypedef struct sd_primitives:
+        const char* name
+        const sd_screen_primitives* screen
+        const sd_row_primitives* f32
+        const sd_row_primitives* f64
+
+    const sd_primitives* sd_supported_primitives(int place)
+
+
+cdef sd_primitives cpu
+
+
+cdef inline Py_ssize_t padded(Py_ssize_t count) noexcept nogil:
+    return (count + SD_PAD - 1) // SD_PAD * SD_PAD
+
+
+cdef inline Py_ssize_t ceil_div(Py_ssize_t count, Py_ssize_t size) noexcept nogil:
+    return (count + size - 1) // size
+
+
+cdef inline Py_ssize_t clamp(Py_ssize_t value, Py_ssize_t low, Py_ssize_t high) noexcept nogil:
+    """`high` prevails if it is below `low`."""
+    return min(max(value, low), high)

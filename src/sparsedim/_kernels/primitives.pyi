@@ -1,0 +1,2 @@
+SUPPORTED_ISAS: tuple[str, ...]
+ISA: str

@@ -1,0 +1,127 @@
+# The state of a pursuit. Inside it, atoms are unit and the signal is scaled to a norm near 1.
+
+from libc.stdint cimport int32_t, uint8_t
+
+from .atoms cimport Atoms
+from .matrix cimport Magnitude, Matrix
+from .primitives cimport sd_ranking, sd_screen, sd_update
+
+
+cdef enum Method:
+    MATCHING_PURSUIT
+    OMP
+    ORMP
+
+
+cdef enum Stop:
+    # The order is that of STOP_NAMES.
+    N_NONZERO
+    MAX_ERROR
+    REL_ERROR
+    EXACT_FIT
+    NO_GAIN
+    MAX_ITER
+    # Not final: the signal needs a more careful or a roomier round.
+    PENDING
+    RUNNING
+
+
+cdef struct Request:
+    # What a call asks for.
+    Method method
+    Py_ssize_t n_nonzero, max_iter
+    bint has_target, single, wants_errors
+
+
+cdef struct Target:
+    # One error for all signals (step 0) or one each (step 1); NULL if there is none.
+    const double* values
+    Py_ssize_t step
+
+
+cdef struct Chunk:
+    Matrix signals
+    Target max_error, rel_error
+    Magnitude* magnitudes
+    # Results per signal.
+    uint8_t* stops
+    double* errors
+    int32_t* counts
+    Py_ssize_t* starts
+    # The entries of all codes, in the order that the signals finished.
+    int32_t* indices
+    double* values
+    Py_ssize_t n_entries
+
+
+cdef struct CholeskyFactor:
+    # G = LLᵀ over the support, in single precision.
+    float* inverse  # L⁻¹, by rows
+    float* newest_row  # of L
+    Py_ssize_t stride
+    double growth  # a bound on ‖G⁻¹‖₂
+    # The coefficients are anchor + travel; travel is their change since the last refresh.
+    double* anchor
+    Py_ssize_t anchored  # later entries of the anchor are 0
+    float* travel
+
+
+cdef struct OrthogonalFactor:
+    # support = L·basis, in double precision.
+    double* basis
+    double* triangle  # L, by rows
+    double* projections  # of the signal on the basis
+
+
+cdef struct Pursuit:
+    # One signal on its way.
+    Py_ssize_t row
+    Magnitude size
+    double target  # negative if there is none
+    Stop target_rule
+
+    int32_t* support
+    double* coefficients
+    Py_ssize_t count, steps
+
+    # Unless `exact`, the residual and coefficients are out of date and the energy is an estimate.
+    bint exact
+    double* residual
+    double energy, energy_slack  # ‖residual‖², and how far off it may be
+    double noise_floor, least_gain  # residuals and steps this small are rounding
+    # ‖residual‖ when its rounding errors were last cleared, and how far the code has moved since.
+    double base, distance
+
+    sd_screen screen
+    sd_update update
+    sd_ranking ranking
+    float* remainders
+    double screen_scale  # the screen's correlations are this times the true ones
+    Py_ssize_t winner
+    double winning_score
+
+    CholeskyFactor cholesky
+    OrthogonalFactor orthogonal
+
+
+cdef struct Round:
+    # One attempt at a chunk's pending signals. Correlations come from `gram` or, if that is NULL,
+    # from the residuals.
+    Request request
+    const Atoms* atoms
+    const float* gram
+    const int* cancelled
+    double eps  # of the result's dtype
+    double noise  # a bound on the error of a single-precision product of unit vectors
+    Py_ssize_t capacity, n_slots, block_rows, tile_atoms
+    Pursuit** slots
+
+    # Scratch: rows and their products for BLAS; then one vector of features and some of picks.
+    float* probes
+    float* products
+    double* direction
+    double* weights
+    double* correction
+    double* scaled
+    double* rounded
+    int32_t* places

@@ -1,0 +1,155 @@
+"""Where a chunk's state lies in one block of memory, and how many signals that lets fly at once."""
+
+from libc.stdint cimport int32_t
+from libc.string cimport memset
+
+from .gram cimport gram_stride
+from .matrix cimport Magnitude
+from .primitives cimport SD_PANEL, ceil_div, clamp, padded
+from .state cimport MATCHING_PURSUIT, ORMP, Pursuit
+
+cdef Py_ssize_t ROUND_BUDGET = 48 << 20  # bytes, unless one signal alone needs more
+cdef Py_ssize_t L1_BYTES = 40 << 10
+cdef Py_ssize_t L2_FLOATS = 1 << 16
+cdef Py_ssize_t PRODUCT_WORK = 1 << 32  # multiply-adds between looks at the cancel flag
+cdef Py_ssize_t MOST_GRAM_SLOTS = 4
+cdef Py_ssize_t MOST_RESIDUAL_SLOTS = 128
+
+
+cdef inline void* take(Arena* arena, Py_ssize_t n_bytes) noexcept nogil:
+    cdef Py_ssize_t start = arena.used
+    arena.used += (n_bytes + 63) & -64
+    return NULL if arena.memory == NULL else arena.memory + start
+
+
+cdef inline float* take_floats(Arena* arena, Py_ssize_t count) noexcept nogil:
+    return <float*>take(arena, count * sizeof(float))
+
+
+cdef inline double* take_doubles(Arena* arena, Py_ssize_t count) noexcept nogil:
+    return <double*>take(arena, count * sizeof(double))
+
+
+cdef inline int32_t* take_indices(Arena* arena, Py_ssize_t count) noexcept nogil:
+    return <int32_t*>take(arena, count * sizeof(int32_t))
+
+
+cdef void lay_out_chunk(Chunk* chunk, const Plan* plan, Arena* arena) noexcept nogil:
+    chunk.magnitudes = <Magnitude*>take(arena, plan.chunk_rows * sizeof(Magnitude))
+    chunk.starts = <Py_ssize_t*>take(arena, plan.chunk_rows * sizeof(Py_ssize_t))
+    chunk.indices = take_indices(arena, plan.chunk_rows * plan.capacity)
+    chunk.values = take_doubles(arena, plan.chunk_rows * plan.capacity)
+    chunk.n_entries = 0
+
+
+cdef void lay_out_pursuit(const Round* job, bint by_gram, Pursuit* s, Arena* arena) noexcept nogil:
+    cdef Py_ssize_t k = job.capacity, n = job.atoms.n_padded, d = job.atoms.n_features
+    memset(s, 0, sizeof(Pursuit))
+    s.support = take_indices(arena, k)
+    s.coefficients = take_doubles(arena, k)
+    s.residual = take_doubles(arena, d)
+    s.screen.n_atoms = n
+    if job.request.method == MATCHING_PURSUIT:
+        return
+    if job.request.method == ORMP:
+        s.remainders = take_floats(arena, n)
+    if by_gram:
+        # An odd number of rows spreads the panels over the cache's sets.
+        s.update.panel_stride = (k | 1) * SD_PANEL
+        s.update.history = take_floats(arena, ceil_div(n, SD_PANEL) * s.update.panel_stride)
+        s.update.weights = s.cholesky.newest_row = take_floats(arena, k)
+        s.cholesky.stride = padded(k)
+        s.cholesky.inverse = take_floats(arena, k * s.cholesky.stride)
+        s.cholesky.travel = take_floats(arena, k)
+        s.cholesky.anchor = take_doubles(arena, k)
+    else:
+        s.orthogonal.basis = take_doubles(arena, k * padded(d))
+        s.orthogonal.triangle = take_doubles(arena, k * (k + 1) // 2)
+        s.orthogonal.projections = take_doubles(arena, k)
+
+
+cdef Py_ssize_t lay_out_round(Round* job, bint by_gram, Arena arena) noexcept nogil:
+    """Lay out a round whose capacity, slots and rows are set; return the arena's use."""
+    cdef Py_ssize_t d = job.atoms.n_features, rows = job.block_rows, slot, before
+    cdef Py_ssize_t widest = PRODUCT_WORK // (max(rows, 32) * d)
+    cdef Pursuit sample
+    if not by_gram:
+        widest = min(widest, 2 * L2_FLOATS // rows)
+    job.tile_atoms = clamp(widest // SD_PANEL * SD_PANEL, SD_PANEL, job.atoms.n_padded)
+    job.probes = take_floats(&arena, rows * d)
+    job.products = take_floats(&arena, rows * (gram_stride(job.atoms) if by_gram else job.tile_atoms))
+    job.direction = take_doubles(&arena, d)
+    job.weights = take_doubles(&arena, job.capacity)
+    job.correction = take_doubles(&arena, job.capacity)
+    job.scaled = take_doubles(&arena, job.capacity)
+    job.rounded = take_doubles(&arena, job.capacity)
+    job.places = take_indices(&arena, job.capacity)
+    job.slots = <Pursuit**>take(&arena, job.n_slots * sizeof(Pursuit*))
+    if arena.memory == NULL:
+        before = arena.used
+        take(&arena, sizeof(Pursuit))
+        lay_out_pursuit(job, by_gram, &sample, &arena)
+        return before + job.n_slots * (arena.used - before)
+    for slot in range(job.n_slots):
+        job.slots[slot] = <Pursuit*>take(&arena, sizeof(Pursuit))
+        lay_out_pursuit(job, by_gram, job.slots[slot], &arena)
+    return arena.used
+
+
+cdef Py_ssize_t shape_gram_round(Round* job, const Plan* plan) noexcept nogil:
+    cdef Py_ssize_t n = job.atoms.n_padded, d = job.atoms.n_features
+    cdef Py_ssize_t hot_rows = 2 if job.request.method == MATCHING_PURSUIT else plan.expected_picks + 1
+    # Small dictionaries: a block's products stay in the cache. Large ones: packing is amortised.
+    cdef Py_ssize_t rows = L2_FLOATS // n if n * d <= L2_FLOATS else ROUND_BUDGET // (8 * (n + d))
+    job.capacity = plan.capacity
+    job.block_rows = clamp(rows, 1, plan.chunk_rows)
+    job.n_slots = clamp(L1_BYTES // (4 * n * hot_rows), 1, min(MOST_GRAM_SLOTS, job.block_rows))
+    return lay_out_round(job, True, Arena(NULL, 0, 0))
+
+
+cdef Py_ssize_t size_residual_round(Round* job, Py_ssize_t n_slots) noexcept nogil:
+    job.n_slots = n_slots
+    job.block_rows = n_slots * (2 if job.request.method == ORMP else 1)
+    return lay_out_round(job, False, Arena(NULL, 0, 0))
+
+
+cdef Py_ssize_t shape_residual_round(
+    Round* job, const Plan* plan, Py_ssize_t least_capacity, Py_ssize_t room
+) noexcept nogil:
+    """Give up capacity first and slots second. Signals that outgrow a round start the next anew."""
+    cdef Py_ssize_t n_slots = min(MOST_RESIDUAL_SLOTS, plan.chunk_rows)
+    if job.request.method == MATCHING_PURSUIT or not job.request.has_target:
+        least_capacity = plan.capacity
+    job.capacity = plan.capacity
+    while size_residual_round(job, n_slots) > room:
+        if job.capacity > least_capacity:
+            job.capacity = max(job.capacity * 3 // 4, least_capacity)
+        elif n_slots > 1:
+            n_slots = n_slots * 3 // 4
+        else:
+            break
+    return size_residual_round(job, n_slots)
+
+
+cdef Py_ssize_t workspace_bytes(Round job, const Plan* plan) noexcept nogil:
+    cdef Arena arena = Arena(NULL, 0, 0)
+    cdef Chunk chunk
+    cdef Py_ssize_t room = shape_residual_round(&job, plan, 1, ROUND_BUDGET)
+    job.capacity = plan.capacity
+    room = max(room, size_residual_round(&job, 1))
+    if plan.use_gram:
+        room = max(room, shape_gram_round(&job, plan))
+    lay_out_chunk(&chunk, plan, &arena)
+    return arena.used + room
+
+
+cdef void lay_out_gram_round(Round* job, const Plan* plan, Arena arena) noexcept nogil:
+    shape_gram_round(job, plan)
+    lay_out_round(job, True, arena)
+
+
+cdef void lay_out_residual_round(
+    Round* job, const Plan* plan, Py_ssize_t least_capacity, Arena arena
+) noexcept nogil:
+    shape_residual_round(job, plan, least_capacity, arena.size - arena.used)
+    lay_out_round(job, False, arena)

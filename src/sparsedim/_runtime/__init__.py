@@ -1,0 +1,1 @@
+"""What every public function shares: argument checks, chunks and threads, progress."""

@@ -1,0 +1,122 @@
+"""Any array-like, read a slice of rows at a time in the form that kernels take."""
+
+from typing import Any
+
+import numpy as np
+import scipy.sparse
+from numpy.typing import NDArray
+
+from .checks import require_memory
+
+_SINGLE = np.dtype(np.float32)
+_DOUBLE = np.dtype(np.float64)
+
+
+class Rows:
+    """A matrix, or one row, of numbers. Nothing is converted until it is read."""
+
+    __slots__ = ("_source", "dtype", "length", "n_rows", "name", "one_row")
+
+    def __init__(self, data: Any, name: str) -> None:
+        if type(data) is np.ndarray:
+            source, shape, stored = data, data.shape, data.dtype
+        else:
+            source, shape, stored = _open(data, name)
+        if len(shape) not in (1, 2):
+            raise ValueError(f"{name} must have 1 or 2 dimensions, not shape {shape}")
+        self.name = name
+        self.one_row = len(shape) == 1
+        self.n_rows: int = 1 if self.one_row else shape[0]
+        self.length: int = shape[-1]
+        self.dtype = stored if stored is _DOUBLE else _working_dtype(stored, name)
+        self._source = source[None] if self.one_row else source
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        return (self.length,) if self.one_row else (self.n_rows, self.length)
+
+    def read(self, first: int, end: int) -> NDArray[Any]:
+        """Return contiguous, aligned, native rows: a view if they are so already."""
+        block = self._source[first:end]
+        if type(block) is not np.ndarray:
+            block = self._densify(block, first)
+        if block.dtype is self.dtype and block.flags.c_contiguous and block.flags.aligned:
+            return block
+        if block.dtype == object:
+            return self._convert_objects(block, first)
+        with np.errstate(over="ignore"):  # The kernels report infinities, with their row.
+            return np.require(block, self.dtype, "CA")
+
+    def read_all(self, *, copy: bool = False) -> NDArray[Any]:
+        require_memory(self.n_rows * self.length * self.dtype.itemsize, self.name)
+        array = self.read(0, self.n_rows)
+        borrowed = not array.flags.owndata or not isinstance(self._source, np.ndarray)
+        return array.copy() if copy and borrowed else array
+
+    def _densify(self, block: Any, first: int) -> NDArray[Any]:
+        if scipy.sparse.issparse(block):
+            return np.asarray(block.toarray())
+        if np.ma.is_masked(block):
+            row = first + np.ma.getmaskarray(block).any(axis=1).argmax()
+            raise ValueError(f"{self.name}: row {row} has masked entries")
+        return np.asarray(block)
+
+    def _convert_objects(self, block: NDArray[Any], first: int) -> NDArray[Any]:
+        converted = np.empty(block.shape, self.dtype)
+        for row, entries in enumerate(block):
+            try:
+                if any(isinstance(entry, (str, bytes, np.complexfloating)) for entry in entries):
+                    raise TypeError
+                converted[row] = entries
+            except (TypeError, ValueError, OverflowError):
+                raise TypeError(
+                    f"{self.name}: row {first + row} holds something that is not a real number"
+                ) from None
+        return converted
+
+
+def _open(data: Any, name: str) -> tuple[Any, tuple[int, ...], np.dtype[Any]]:
+    """Return something whose rows can be sliced, with its shape and dtype."""
+    if scipy.sparse.issparse(data):
+        source = data.tocsr() if data.ndim == 2 else data.toarray()
+    elif hasattr(data, "iloc") and data.ndim == 2:
+        return data.iloc, data.shape, _frame_dtype(data)
+    elif isinstance(data, np.ndarray):
+        source = data if np.ma.isMaskedArray(data) else np.asarray(data)
+    elif _is_stored_matrix(data):
+        source = data
+    else:
+        holds_masks = isinstance(data, (list, tuple)) and any(map(np.ma.isMaskedArray, data))
+        try:
+            source = np.ma.stack(data) if holds_masks else np.asarray(data)
+        except ValueError as error:
+            raise ValueError(f"{name} is not a rectangular array: {error}") from None
+        if source.ndim == 0 and source.dtype == object:
+            raise TypeError(f"{name} must be an array of numbers, not {type(data).__name__}")
+    return source, source.shape, source.dtype
+
+
+def _is_stored_matrix(data: Any) -> bool:
+    """Whether this is like an HDF5 or Zarr array, which reads only the rows that are sliced."""
+    return (
+        isinstance(getattr(data, "dtype", None), np.dtype)
+        and len(getattr(data, "shape", ())) == 2
+        and hasattr(data, "__getitem__")
+    )
+
+
+def _frame_dtype(frame: Any) -> np.dtype[Any]:
+    columns = {getattr(dtype, "numpy_dtype", dtype) for dtype in frame.dtypes}
+    if columns and all(isinstance(dtype, np.dtype) and dtype.kind in "biufc" for dtype in columns):
+        return np.result_type(*columns)
+    return np.dtype(object)
+
+
+def _working_dtype(stored: np.dtype[Any], name: str) -> np.dtype[Any]:
+    if stored.kind == "f" and stored.itemsize <= 4:
+        return _SINGLE
+    if stored.kind in "biufO":
+        return _DOUBLE
+    if stored.kind == "c":
+        raise TypeError(f"{name} is complex, and only real data is supported")
+    raise TypeError(f"{name} must hold numbers, not {stored}")

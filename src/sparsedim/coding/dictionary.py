@@ -1,0 +1,115 @@
+"""A dictionary prepared for coding."""
+
+import os
+import threading
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, DTypeLike, NDArray
+
+from .._kernels.atoms import PreparedAtoms
+from .._kernels.gram import Gram
+from .._runtime.checks import LARGEST_DIMENSION, require_memory
+from .._runtime.rows import Rows
+from .._runtime.runner import Runner
+
+_ENTRIES_PER_TASK = 2**21
+_WORK_PER_ENTRY = 50
+
+
+class Dictionary:
+    """Atoms prepared once, to be used in many calls.
+
+    It holds its own read-only copy of the atoms. What coders derive from them (the unit atoms
+    and, on first use, their Gram matrix) is kept, shared between threads, and not pickled.
+
+    Parameters
+    ----------
+    atoms : array_like, shape (n_atoms, n_features)
+        One atom a row, of any norm.
+
+    Examples
+    --------
+    >>> import sparsedim as sd
+    >>> dictionary = sd.Dictionary([[2, 0], [0, 1]])
+    >>> sd.omp([2, 0], dictionary, n_nonzero=1)
+    array([1., 0.])
+    """
+
+    __module__ = "sparsedim"
+    __slots__ = ("_gram", "_locks", "_prepared")
+
+    def __init__(self, atoms: ArrayLike) -> None:
+        with Runner() as runner:
+            self._prepared = prepare_atoms(atoms, runner, copy=True)
+        self._prepared.array.flags.writeable = False
+        self._gram: Gram | None = None
+        self._locks: dict[int, threading.Lock] = {}
+
+    @property
+    def atoms(self) -> NDArray[Any]:
+        """The atoms, read-only."""
+        return self._prepared.array.view()
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        """``(n_atoms, n_features)``."""
+        return self._prepared.array.shape
+
+    @property
+    def dtype(self) -> np.dtype[Any]:
+        """float32 if the atoms came in single or half precision, otherwise float64."""
+        return self._prepared.array.dtype
+
+    def __len__(self) -> int:
+        return self.shape[0]
+
+    def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> NDArray[Any]:
+        return np.asarray(self.atoms, dtype=dtype, copy=copy)
+
+    def __reduce__(self) -> tuple[type["Dictionary"], tuple[NDArray[Any]]]:
+        return type(self), (self.atoms,)
+
+    def __repr__(self) -> str:
+        return f"<Dictionary of {self.shape[0]} atoms of {self.shape[1]} features, {self.dtype}>"
+
+    def _shared_gram(self, runner: Runner) -> Gram:
+        if self._gram is None:
+            # A lock per process: one that was held during a fork is never released in the child.
+            with self._locks.setdefault(os.getpid(), threading.Lock()):
+                if self._gram is None:
+                    self._gram = _compute_gram(self._prepared, runner)
+        return self._gram
+
+
+def prepare_atoms(dictionary: Any, runner: Runner, *, copy: bool = False) -> PreparedAtoms:
+    """Check and normalise any dictionary. An array in the kernels' form is borrowed."""
+    if isinstance(dictionary, Dictionary):
+        return dictionary._prepared
+    rows = Rows(dictionary, "dictionary")
+    if rows.one_row or 0 in rows.shape:
+        raise ValueError(
+            f"dictionary must have shape (n_atoms, n_features), both at least 1, not {rows.shape}"
+        )
+    if max(rows.shape) > LARGEST_DIMENSION:
+        raise ValueError(f"dictionary has shape {rows.shape}; the limit is {LARGEST_DIMENSION} each")
+    entries = rows.n_rows * rows.length
+    require_memory(entries * (4 + rows.dtype.itemsize), "the dictionary and its unit atoms")
+    prepared = PreparedAtoms(rows.read_all(copy=copy))
+    step = max(_ENTRIES_PER_TASK // rows.length, 1)
+    slices = [slice(first, first + step) for first in range(0, rows.n_rows, step)]
+    runner.run(prepared.normalise, slices, entries * _WORK_PER_ENTRY, largest_product=0)
+    return prepared
+
+
+def gram_of(dictionary: Any, prepared: PreparedAtoms, runner: Runner) -> Gram:
+    if isinstance(dictionary, Dictionary):
+        return dictionary._shared_gram(runner)
+    return _compute_gram(prepared, runner)
+
+
+def _compute_gram(prepared: PreparedAtoms, runner: Runner) -> Gram:
+    gram = Gram(prepared)
+    n_atoms, n_features = prepared.array.shape
+    runner.run(gram.fill, range(gram.n_tiles), n_atoms**2 * (n_features / 2 + 60))
+    return gram

@@ -1,0 +1,103 @@
+"""Joins coded chunks into what a coder returns."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.sparse import csr_array
+
+from .._kernels.coder import STOP_NAMES, CodedChunk
+from .._runtime.checks import require_memory
+
+_STOP_NAMES = np.array(STOP_NAMES)
+
+
+@dataclass(frozen=True)
+class CodingInfo:
+    """How coding ended: an array over the signals, or a scalar for one 1-D signal.
+
+    Attributes
+    ----------
+    error : float or ndarray
+        The norm of ``signal - code @ dictionary``, measured on the code as returned.
+    stopped_by : str or ndarray of str
+        ``"n_nonzero"``, ``"max_error"`` or ``"rel_error"``: that rule was met.
+        ``"exact_fit"``: the residual is rounding noise. ``"no_gain"``: no atom lowers it.
+        ``"max_iter"``: the iteration limit was reached.
+    """
+
+    __module__ = "sparsedim"
+
+    error: Any
+    stopped_by: Any
+
+
+def dense_code(chunk: CodedChunk, n_atoms: int) -> NDArray[Any]:
+    code = np.zeros(n_atoms, chunk.values.dtype)
+    code.put(chunk.indices, chunk.values)
+    return code
+
+
+def single_info(chunk: CodedChunk) -> CodingInfo:
+    assert chunk.errors is not None
+    return CodingInfo(float(chunk.errors[0]), STOP_NAMES[chunk.stops[0]])
+
+
+class CodeCollector:
+    """Copies chunks, in order, into the result's own arrays, so that it is never held twice."""
+
+    def __init__(
+        self, shape: tuple[int, int], capacity: int, dtype: np.dtype[Any], wants_info: bool
+    ) -> None:
+        n_signals = shape[0]
+        require_memory(n_signals * (8 + wants_info * (9 + _STOP_NAMES.itemsize)), "the codes")
+        self._shape = shape
+        self._most_entries = n_signals * capacity
+        self._indptr = np.zeros(n_signals + 1, np.int32 if self._most_entries < 2**31 else np.int64)
+        self._indices = np.empty(0, self._indptr.dtype)
+        self._values = np.empty(0, dtype)
+        self._errors = np.empty(n_signals if wants_info else 0)
+        self._stops = np.empty(n_signals if wants_info else 0, np.uint8)
+        self._n_rows = self._n_entries = 0
+        self.tally = [0] * len(STOP_NAMES)
+
+    def add(self, chunk: CodedChunk) -> None:
+        rows = slice(self._n_rows, self._n_rows + len(chunk.counts))
+        entries = slice(self._n_entries, self._n_entries + len(chunk.values))
+        self._n_rows, self._n_entries = rows.stop, entries.stop
+        if entries.stop > len(self._values):
+            self._grow()
+        self._indices[entries] = chunk.indices
+        self._values[entries] = chunk.values
+        ends = self._indptr[1:][rows]
+        np.cumsum(chunk.counts, dtype=ends.dtype, out=ends)
+        ends += entries.start
+        if chunk.errors is not None:
+            self._errors[rows] = chunk.errors
+            self._stops[rows] = chunk.stops
+        self.tally = [old + new for old, new in zip(self.tally, chunk.tally, strict=True)]
+
+    def _grow(self) -> None:
+        """Reserve for all signals at the density so far. Pages never written cost nothing."""
+        expected = self._n_entries * self._shape[0] // self._n_rows
+        require_memory(expected * (self._values.itemsize + self._indices.itemsize), "the codes")
+        if len(self._values) == 0:
+            size = min(expected + expected // 4, self._most_entries)
+            self._indices = np.empty(size, self._indices.dtype)
+            self._values = np.empty(size, self._values.dtype)
+        else:
+            self._resize(min(self._n_entries + self._n_entries // 8, self._most_entries))
+
+    def _resize(self, size: int) -> None:
+        self._indices.resize(size, refcheck=False)
+        self._values.resize(size, refcheck=False)
+
+    def codes(self) -> csr_array:
+        self._resize(self._n_entries)
+        codes = csr_array((self._values, self._indices, self._indptr), shape=self._shape)
+        codes.has_canonical_format = True
+        return codes
+
+    def info(self) -> CodingInfo:
+        return CodingInfo(self._errors, _STOP_NAMES[self._stops])
