@@ -10,6 +10,9 @@ enum {
     SD_PAD = 16,
     /* A history of projections is stored in panels this many atoms wide, so that a pass streams. */
     SD_PANEL = 128,
+    /* Look-ahead forecasts this many picks, among this many atoms. */
+    SD_AHEAD = 4,
+    SD_SHORTLIST = 32,
 };
 
 /* A ranking keeps an atom's place in the low bits of its score, which costs this relative error. */
@@ -25,12 +28,12 @@ typedef struct {
 } sd_screen;
 
 /* q = (row − Σ weights[p]·history[p]) · gain;  history[depth] = q;  c −= step·q;  n −= q².
- * Without a history, q = row. */
+ * Without a history, q = row. Without a row, q = history[depth]. */
 typedef struct {
     const float *row;
     float *history;
     ptrdiff_t panel_stride;
-    const float *weights;
+    float *weights;
     ptrdiff_t depth;
     float gain, step;
 } sd_update;
@@ -47,6 +50,10 @@ typedef struct {
 typedef struct {
     /* Applies the update, if there is one, and finds the two best scores in the same pass. */
     void (*rank)(const sd_screen *screen, const sd_update *update, sd_ranking *ranking);
+    /* Stores the q of SD_AHEAD consecutive updates, reading the history once. */
+    void (*project_ahead)(const sd_update *updates, ptrdiff_t n_atoms);
+    /* atoms[i] = the atom of largest |c| among those whose number is i modulo SD_SHORTLIST. */
+    void (*find_shortlist)(const float *correlations, ptrdiff_t n_atoms, int32_t *atoms);
     /* row = (e − Σ weights[p]·triangle[p]) · gain, e being unit vector `depth`;
      * triangle[depth] = row;  coefficients += step·row. */
     sd_squared_norms (*extend_triangle)(float *triangle, ptrdiff_t stride, const sd_update *update,

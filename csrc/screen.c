@@ -7,7 +7,10 @@
 /* Eight accumulators cover the latency of two multiply-add units. */
 enum { STRIP = 8 };
 
-typedef enum { RANK_ONLY, SUBTRACT_ROW, PROJECT_ROW } pass_kind;
+/* In floats. A large Gram matrix is in main memory, and its rows are read between long loops. */
+enum { PREFETCH_DISTANCE = 512 };
+
+typedef enum { RANK_ONLY, SUBTRACT_ROW, PROJECT_ROW, REUSE_ROW } pass_kind;
 
 /* Per lane: the two best keys so far, and the first atom of the panel that holds the best. */
 typedef struct {
@@ -17,17 +20,32 @@ typedef struct {
 
 INLINE vfloat magnitude(vfloat v) { return (vfloat)((vint)v & INT32_MAX); }
 
+INLINE void prefetch(const float *from, int count)
+{
+    UNROLL for (int i = 0; i < count; i += 16)
+        __builtin_prefetch(from + i, 0, 2);
+}
+
+INLINE float *history_at(const sd_update *update, ptrdiff_t depth, size_t atom)
+{
+    return update->history + atom / SD_PANEL * update->panel_stride + depth * SD_PANEL +
+           atom % SD_PANEL;
+}
+
 /* One pass over `width` vectors of atoms, which start at `first` and lie in one panel. */
 INLINE void pass_strip(const sd_screen *screen, const sd_update *update, pass_kind kind,
                        bool weighted, ptrdiff_t first, int width, leaders *lead)
 {
     vfloat q[STRIP];
-    ptrdiff_t panel = (size_t)first / SD_PANEL, offset = (size_t)first % SD_PANEL;
-    if (kind != RANK_ONLY)
+    ptrdiff_t offset = (size_t)first % SD_PANEL;
+    if (kind != RANK_ONLY) {
+        const float *row =
+            kind == REUSE_ROW ? history_at(update, update->depth, first) : update->row + first;
         UNROLL for (int v = 0; v < width; v++)
-            q[v] = ((const vfloat *)(update->row + first))[v];
+            q[v] = ((const vfloat *)row)[v];
+    }
     if (kind == PROJECT_ROW) {
-        float *past = update->history + panel * update->panel_stride + offset;
+        float *past = history_at(update, 0, first);
         for (ptrdiff_t p = 0; p < update->depth; p++, past += SD_PANEL)
             UNROLL for (int v = 0; v < width; v++)
                 q[v] -= update->weights[p] * ((vfloat *)past)[v];
@@ -69,9 +87,14 @@ INLINE void pass(const sd_screen *shared_screen, const sd_update *shared_update,
     /* Alternate the direction, so that a pass starts on what the last one left in the cache. */
     ptrdiff_t first = screen.n_atoms / (STRIP * FLOATS) * (STRIP * FLOATS);
     bool backwards = kind == PROJECT_ROW && update.depth % 2;
-    for (ptrdiff_t done = 0; done < first; done += STRIP * FLOATS)
-        pass_strip(&screen, &update, kind, weighted,
-                   backwards ? first - STRIP * FLOATS - done : done, STRIP, &lead);
+    ptrdiff_t stride = backwards ? -STRIP * FLOATS : STRIP * FLOATS;
+    ptrdiff_t at = backwards ? first + stride : 0;
+    for (ptrdiff_t left = first; left > 0; left -= STRIP * FLOATS, at += stride) {
+        if (kind == PROJECT_ROW && left > PREFETCH_DISTANCE)
+            prefetch(update.row + at + (backwards ? -PREFETCH_DISTANCE : PREFETCH_DISTANCE),
+                     STRIP * FLOATS);
+        pass_strip(&screen, &update, kind, weighted, at, STRIP, &lead);
+    }
     UNROLL for (int width = STRIP / 2; width > 0; width /= 2)
         if (width * FLOATS >= SD_PAD && first + width * FLOATS <= screen.n_atoms) {
             pass_strip(&screen, &update, kind, weighted, first, width, &lead);
@@ -93,6 +116,8 @@ INLINE void rank_by(const sd_screen *screen, const sd_update *update, bool weigh
         pass(screen, update, RANK_ONLY, weighted, ranking);
     else if (!update->history)
         pass(screen, update, SUBTRACT_ROW, weighted, ranking);
+    else if (!update->row)
+        pass(screen, update, REUSE_ROW, weighted, ranking);
     else
         pass(screen, update, PROJECT_ROW, weighted, ranking);
 }
@@ -103,6 +128,58 @@ static void rank(const sd_screen *screen, const sd_update *update, sd_ranking *r
         rank_by(screen, update, true, ranking);
     else
         rank_by(screen, update, false, ranking);
+}
+
+/* As many vectors as leave SD_AHEAD accumulators for each in the registers. */
+enum { AHEAD_STRIP = FLOATS == 16 ? 4 : 2 };
+
+INLINE void project_strip(const sd_update *updates, ptrdiff_t first, int width)
+{
+    vfloat q[SD_AHEAD][AHEAD_STRIP] = {0};
+    float *past = history_at(updates, 0, first);
+    ptrdiff_t depth = updates->depth;
+    for (ptrdiff_t p = 0; p < depth; p++, past += SD_PANEL)
+        UNROLL for (int v = 0; v < width; v++) {
+            vfloat old = ((vfloat *)past)[v];
+            KEEP_IN_REGISTER(old);
+            UNROLL for (int u = 0; u < SD_AHEAD; u++)
+                q[u][v] -= updates[u].weights[p] * old;
+        }
+    UNROLL for (int u = 0; u < SD_AHEAD; u++, past += SD_PANEL)
+        UNROLL for (int v = 0; v < width; v++) {
+            q[u][v] += ((const vfloat *)(updates[u].row + first))[v];
+            UNROLL for (int earlier = 0; earlier < u; earlier++)
+                q[u][v] -= updates[u].weights[depth + earlier] * q[earlier][v];
+            ((vfloat *)past)[v] = q[u][v] *= updates[u].gain;
+        }
+}
+
+static void project_ahead(const sd_update *updates, ptrdiff_t n_atoms)
+{
+    enum { WIDE = AHEAD_STRIP * FLOATS };
+    ptrdiff_t first = 0;
+    for (; first + WIDE <= n_atoms; first += WIDE) {
+        UNROLL for (int u = 0; u < SD_AHEAD; u++)
+            prefetch(updates[u].row + first + PREFETCH_DISTANCE / 4, WIDE);
+        project_strip(updates, first, AHEAD_STRIP);
+    }
+    for (; first < n_atoms; first += FLOATS)
+        project_strip(updates, first, 1);
+}
+
+static void find_shortlist(const float *correlations, ptrdiff_t n_atoms, int32_t *atoms)
+{
+    enum { WIDTH = SD_SHORTLIST / FLOATS };
+    vfloat best[WIDTH] = {0};
+    vint starts[WIDTH] = {0};
+    for (int32_t first = 0; first + SD_SHORTLIST <= n_atoms; first += SD_SHORTLIST)
+        UNROLL for (int v = 0; v < WIDTH; v++) {
+            vfloat score = magnitude(((const vfloat *)(correlations + first))[v]);
+            starts[v] = choose(score > best[v], (vint){0} + first, starts[v]);
+            best[v] = larger(best[v], score);
+        }
+    UNROLL for (int v = 0; v < WIDTH; v++)
+        ((vint *)atoms)[v] = starts[v] + lane_numbers() + v * FLOATS;
 }
 
 /* Row p is stored, zeros included, up to the next multiple of SD_PAD. */
@@ -142,4 +219,6 @@ static void find_places(const int32_t *keys, ptrdiff_t count, int32_t *places)
     }
 }
 
-const sd_screen_primitives JOIN(sd_screen, ISA) = {rank, extend_triangle, find_places};
+const sd_screen_primitives JOIN(sd_screen, ISA) = {
+    rank, project_ahead, find_shortlist, extend_triangle, find_places,
+};

@@ -31,6 +31,13 @@
 #define INLINE static inline __attribute__((always_inline))
 #define UNROLL _Pragma("GCC unroll 16")
 
+/* Stops the compiler from loading a vector again for each of its uses. */
+#ifdef INTRINSIC
+#define KEEP_IN_REGISTER(vector) __asm__("" : "+v"(vector))
+#else
+#define KEEP_IN_REGISTER(vector)
+#endif
+
 enum { FLOATS = VECTOR_BYTES / 4, DOUBLES = VECTOR_BYTES / 8 };
 
 typedef float vfloat __attribute__((vector_size(VECTOR_BYTES), may_alias));

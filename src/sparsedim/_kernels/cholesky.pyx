@@ -8,7 +8,7 @@ from libc.math cimport sqrt, sqrtf
 from libc.stdint cimport int32_t
 from libc.string cimport memcpy, memset
 
-from .primitives cimport SD_PAD, SD_PANEL, ceil_div, cpu, sd_rows, sd_squared_norms
+from .primitives cimport SD_PAD, SD_PANEL, ceil_div, cpu, history_column, sd_rows, sd_squared_norms
 from .state cimport PENDING, RUNNING, CholeskyFactor
 from .support cimport (
     correlate_atoms,
@@ -25,35 +25,40 @@ cdef double WORST_CONTRACTION = 0.01
 cdef int MAX_REFINEMENTS = 10
 
 
-cdef void start(const Round* job, Pursuit* s) noexcept nogil:
-    s.cholesky.growth = 2
+cdef void start(Pursuit* s) noexcept nogil:
     s.cholesky.anchored = 0
     memset(s.cholesky.travel, 0, s.cholesky.stride * sizeof(float))
 
 
-cdef Stop append(const Round* job, Pursuit* s, Py_ssize_t atom) noexcept nogil:
-    """Add an atom, and leave in s.update what that does to the correlations.
+cdef bint describe_pick(
+    const Round* job, const sd_screen* screen, Py_ssize_t atom, sd_update* update
+) noexcept nogil:
+    """Find the Cholesky row of a pick at update.depth. False if its pivot is too small to trust.
 
     Row p of the history holds every atom's correlation with the p-th orthonormalised pick, so the
     atom's column w is L's new row. Its pivot is ℓ = √(1 − w·w), the residual's component along
     the new direction is y = c/ℓ, and the energy falls by y².
     """
-    cdef CholeskyFactor* factor = &s.cholesky
-    cdef const float* column = (
-        s.update.history + <size_t>atom // SD_PANEL * s.update.panel_stride + <size_t>atom % SD_PANEL
-    )
-    cdef double squared_pivot = 1
-    cdef sd_squared_norms squares
+    cdef const float* column = history_column(update, atom)
+    cdef float squared_pivot = 1, w
     cdef Py_ssize_t p
-    for p in range(s.count):
-        factor.newest_row[p] = column[p * SD_PANEL]
-        squared_pivot -= <double>factor.newest_row[p] * factor.newest_row[p]
+    for p in range(update.depth):
+        update.weights[p] = w = column[p * SD_PANEL]
+        squared_pivot -= w * w
     if job.noise >= WORST_CONTRACTION * squared_pivot:
-        return PENDING
+        return False
+    update.gain = 1 / sqrtf(squared_pivot)
+    update.step = screen.correlations[atom] * update.gain
+    return True
 
+
+cdef Stop append(const Round* job, Pursuit* s, Py_ssize_t atom) noexcept nogil:
+    """Add an atom, and leave in s.update what that does to the correlations."""
+    cdef CholeskyFactor* factor = &s.cholesky
+    cdef sd_squared_norms squares
     s.update.depth = s.count
-    s.update.gain = 1 / sqrtf(<float>squared_pivot)
-    s.update.step = s.screen.correlations[atom] * s.update.gain
+    if not describe_pick(job, &s.screen, atom, &s.update):
+        return PENDING
     squares = cpu.screen.extend_triangle(factor.inverse, factor.stride, &s.update, factor.travel)
     # G has a unit diagonal, so ‖G⁻¹‖₂ ≤ ‖L⁻¹‖_F² − (k − 2).
     factor.growth += squares.row - 1

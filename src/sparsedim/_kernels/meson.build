@@ -19,6 +19,7 @@ foreach kernel : [
   'chunk',
   'coder',
   'codes',
+  'forecast',
   'gram',
   'matrix',
   'orthogonal',

@@ -5,6 +5,8 @@ cdef extern from "primitives.h" nogil:
     enum:
         SD_PAD
         SD_PANEL
+        SD_AHEAD
+        SD_SHORTLIST
     const double SD_RANK_ERROR
 
     ctypedef struct sd_screen:
@@ -17,7 +19,7 @@ cdef extern from "primitives.h" nogil:
         const float* row
         float* history
         Py_ssize_t panel_stride
-        const float* weights
+        float* weights
         Py_ssize_t depth
         float gain, step
 
@@ -30,6 +32,8 @@ cdef extern from "primitives.h" nogil:
 
     ctypedef struct sd_screen_primitives:
         void (*rank)(const sd_screen*, const sd_update*, sd_ranking*) noexcept nogil
+        void (*project_ahead)(const sd_update*, Py_ssize_t) noexcept nogil
+        void (*find_shortlist)(const float*, Py_ssize_t, int32_t*) noexcept nogil
         sd_squared_norms (*extend_triangle)(
             float*, Py_ssize_t, const sd_update*, float*
         ) noexcept nogil
@@ -58,6 +62,11 @@ cdef extern from "primitives.h" nogil:
 
 
 cdef sd_primitives cpu
+
+
+cdef inline const float* history_column(const sd_update* update, size_t atom) noexcept nogil:
+    """An atom's entries in the history, which lie SD_PANEL apart."""
+    return update.history + atom // SD_PANEL * update.panel_stride + atom % SD_PANEL
 
 
 cdef inline Py_ssize_t padded(Py_ssize_t count) noexcept nogil:

@@ -93,7 +93,10 @@ cdef inline void start(
     if job.gram != NULL:
         s.screen.correlations = job.products + place_in_block * gram_stride(job.atoms)
         s.screen_scale = 1
-        cholesky.start(job, s)
+        s.forecast.end = 0
+        s.cholesky.growth = 2
+        if uses_cholesky(job):
+            cholesky.start(s)
         set_slack(job, s)
 
 

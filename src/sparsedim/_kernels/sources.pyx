@@ -8,6 +8,7 @@ from libc.math cimport sqrt
 
 from . cimport cholesky, orthogonal
 from .blas cimport dot_rows
+from .forecast cimport is_worth_forecasting, look_ahead
 from .gram cimport gram_stride
 from .matrix cimport ops_for, row_of
 from .primitives cimport cpu, sd_ranking, sd_screen, sd_update
@@ -57,9 +58,12 @@ cdef void screen_by_gram(const Round* job, Pursuit* s) noexcept nogil:
     """Apply the last pick to the correlations, and rank them."""
     if s.steps == 0:
         cpu.screen.rank(&s.screen, NULL, &s.ranking)
+        return
+    if is_worth_forecasting(job, s) and look_ahead(job, s):
+        s.update.row = NULL
     else:
         s.update.row = job.gram + s.winner * gram_stride(job.atoms)
-        cpu.screen.rank(&s.screen, &s.update, &s.ranking)
+    cpu.screen.rank(&s.screen, &s.update, &s.ranking)
 
 
 cdef void refresh_if_stale(const Round* job, Pursuit* s) noexcept nogil:

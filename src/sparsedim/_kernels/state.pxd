@@ -57,7 +57,6 @@ cdef struct Chunk:
 cdef struct CholeskyFactor:
     # G = LLᵀ over the support, in single precision.
     float* inverse  # L⁻¹, by rows
-    float* newest_row  # of L
     Py_ssize_t stride
     double growth  # a bound on ‖G⁻¹‖₂
     # The coefficients are anchor + travel; travel is their change since the last refresh.
@@ -71,6 +70,22 @@ cdef struct OrthogonalFactor:
     double* basis
     double* triangle  # L, by rows
     double* projections  # of the signal on the basis
+
+
+cdef struct Forecast:
+    # Row p of the history, for p < end, is already filled in for the pick atoms[p].
+    int32_t* atoms
+    Py_ssize_t end
+
+
+cdef struct Shortlist:
+    # A small pursuit over a few leading atoms.
+    int32_t* atoms
+    float* correlations
+    float* remainders
+    float* gram_row
+    float* history
+    float* weights
 
 
 cdef struct Pursuit:
@@ -95,6 +110,7 @@ cdef struct Pursuit:
     sd_screen screen
     sd_update update
     sd_ranking ranking
+    Forecast forecast
     float* remainders
     double screen_scale  # the screen's correlations are this times the true ones
     Py_ssize_t winner
@@ -125,3 +141,4 @@ cdef struct Round:
     double* scaled
     double* rounded
     int32_t* places
+    Shortlist shortlist

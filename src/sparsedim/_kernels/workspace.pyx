@@ -5,8 +5,8 @@ from libc.string cimport memset
 
 from .gram cimport gram_stride
 from .matrix cimport Magnitude
-from .primitives cimport SD_PANEL, ceil_div, clamp, padded
-from .state cimport MATCHING_PURSUIT, ORMP, Pursuit
+from .primitives cimport SD_AHEAD, SD_PANEL, SD_SHORTLIST, ceil_div, clamp, padded
+from .state cimport MATCHING_PURSUIT, ORMP, Pursuit, Shortlist
 
 cdef Py_ssize_t ROUND_BUDGET = 48 << 20  # bytes, unless one signal alone needs more
 cdef Py_ssize_t L1_BYTES = 40 << 10
@@ -57,7 +57,8 @@ cdef void lay_out_pursuit(const Round* job, bint by_gram, Pursuit* s, Arena* are
         # An odd number of rows spreads the panels over the cache's sets.
         s.update.panel_stride = (k | 1) * SD_PANEL
         s.update.history = take_floats(arena, ceil_div(n, SD_PANEL) * s.update.panel_stride)
-        s.update.weights = s.cholesky.newest_row = take_floats(arena, k)
+        s.update.weights = take_floats(arena, k)
+        s.forecast.atoms = take_indices(arena, k)
         s.cholesky.stride = padded(k)
         s.cholesky.inverse = take_floats(arena, k * s.cholesky.stride)
         s.cholesky.travel = take_floats(arena, k)
@@ -66,6 +67,15 @@ cdef void lay_out_pursuit(const Round* job, bint by_gram, Pursuit* s, Arena* are
         s.orthogonal.basis = take_doubles(arena, k * padded(d))
         s.orthogonal.triangle = take_doubles(arena, k * (k + 1) // 2)
         s.orthogonal.projections = take_doubles(arena, k)
+
+
+cdef void lay_out_shortlist(Shortlist* shortlist, Py_ssize_t capacity, Arena* arena) noexcept nogil:
+    shortlist.atoms = take_indices(arena, SD_SHORTLIST)
+    shortlist.correlations = take_floats(arena, SD_SHORTLIST)
+    shortlist.remainders = take_floats(arena, SD_SHORTLIST)
+    shortlist.gram_row = take_floats(arena, SD_SHORTLIST)
+    shortlist.history = take_floats(arena, capacity * SD_PANEL)
+    shortlist.weights = take_floats(arena, capacity * SD_AHEAD)
 
 
 cdef Py_ssize_t lay_out_round(Round* job, bint by_gram, Arena arena) noexcept nogil:
@@ -84,6 +94,8 @@ cdef Py_ssize_t lay_out_round(Round* job, bint by_gram, Arena arena) noexcept no
     job.scaled = take_doubles(&arena, job.capacity)
     job.rounded = take_doubles(&arena, job.capacity)
     job.places = take_indices(&arena, job.capacity)
+    if by_gram and job.request.method != MATCHING_PURSUIT:
+        lay_out_shortlist(&job.shortlist, job.capacity, &arena)
     job.slots = <Pursuit**>take(&arena, job.n_slots * sizeof(Pursuit*))
     if arena.memory == NULL:
         before = arena.used
