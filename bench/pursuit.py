@@ -76,7 +76,9 @@ def check_codes(method, problem, codes):
     """Every code keeps its rule, and a sample is as good as the oracle's."""
     from tests.oracles import greedy
 
-    codes = scipy.sparse.csr_array(codes.reshape(-1, len(problem.atoms)) if codes.ndim == 1 else codes)
+    codes = scipy.sparse.csr_array(
+        codes.reshape(-1, len(problem.atoms)) if codes.ndim == 1 else codes
+    )
     signals = np.atleast_2d(problem.signals)[: codes.shape[0]]
     errors = np.linalg.norm(signals - codes @ problem.atoms, axis=1)
     counts = np.diff(codes.indptr)

@@ -2,7 +2,7 @@
 
 from libc.float cimport DBL_EPSILON, FLT_EPSILON
 from libc.math cimport sqrt
-from libc.string cimport memchr, memset
+from libc.string cimport memset
 
 from .matrix cimport measure
 from .pursuit cimport pursue
@@ -32,6 +32,14 @@ cdef Outcome measure_signals(Chunk* chunk, Py_ssize_t first, Py_ssize_t end) noe
     return Outcome(OK, 0)
 
 
+cdef bint has_pending(const Chunk* chunk) noexcept nogil:
+    cdef Py_ssize_t row
+    for row in range(chunk.signals.n_rows):
+        if chunk.stops[row] >= PENDING:
+            return True
+    return False
+
+
 cdef Outcome run_gram_round(const Round* job, Chunk* chunk) noexcept nogil:
     cdef Outcome outcome = Outcome(OK, 0)
     cdef Py_ssize_t first = 0, end
@@ -58,8 +66,8 @@ cdef Outcome code_chunk(Round job, const Plan* plan, Chunk* chunk, Arena arena) 
     else:
         outcome = measure_signals(chunk, 0, n_rows)
 
-    while outcome.status == OK and memchr(chunk.stops, PENDING, n_rows) != NULL:
+    while outcome.status == OK and has_pending(chunk):
         lay_out_residual_round(&job, plan, least_capacity, arena)
         outcome = pursue(&job, chunk, 0, n_rows)
-        least_capacity = 4 * job.capacity
+        least_capacity = min(4 * job.capacity, plan.capacity)
     return outcome

@@ -37,5 +37,6 @@ class Coder:
         rel_error: float | NDArray[np.float64] | None,
         max_iter: int,
         wants_errors: bool,
+        use_gram: bool | None = None,
     ) -> None: ...
     def code(self, signals: NDArray[Any], first_row: int, cancel: Cancel) -> CodedChunk: ...

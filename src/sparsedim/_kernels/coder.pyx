@@ -58,7 +58,9 @@ cdef class Coder:
         rel_error,
         Py_ssize_t max_iter,
         bint wants_errors,
+        use_gram=None,
     ):
+        """`use_gram` overrules the cost model, so that tests can reach each source at any size."""
         cdef bint has_target = max_error is not None or rel_error is not None
         cdef Request request = Request(
             METHODS[method], n_nonzero, max_iter, has_target, single, wants_errors
@@ -67,6 +69,8 @@ cdef class Coder:
         self.max_error, self.rel_error = max_error, rel_error
         self.job = describe_job(request, &prepared.atoms)
         self.plan = make_plan(&request, &prepared.atoms, n_signals, reused)
+        if use_gram is not None:
+            self.plan.use_gram = use_gram
         self.workspace_bytes = workspace_bytes(self.job, &self.plan)
         self.idle_workspaces = []
 

@@ -15,7 +15,9 @@ from .state cimport (
     MAX_ITER,
     N_NONZERO,
     NO_GAIN,
+    ORMP,
     PENDING,
+    PENDING_OMP,
     REL_ERROR,
     RUNNING,
     Pursuit,
@@ -40,7 +42,7 @@ cdef Outcome pursue(
     cdef Stop stop
     while True:
         while n_live < job.n_slots and row < end:
-            if chunk.stops[row] == PENDING:
+            if chunk.stops[row] >= PENDING:
                 s = job.slots[n_live]
                 start(job, chunk, s, row, row - first)
                 stop = test_rules(job, chunk, s)
@@ -78,7 +80,7 @@ cdef inline void start(
     s.size = chunk.magnitudes[row]
     s.count = s.steps = 0
     s.base = s.size.norm
-    s.energy = s.base * s.base
+    s.measured_energy = s.energy = s.base * s.base
     s.distance = 0
     s.exact = not uses_cholesky(job)
     if s.exact:
@@ -86,7 +88,7 @@ cdef inline void start(
     set_floors(job, s, 0)
     set_target(chunk, s)
 
-    s.screen.remainders = s.remainders
+    s.screen.remainders = s.remainders if chunk.stops[row] == PENDING else NULL
     if s.remainders != NULL:
         for atom in range(job.atoms.n_padded):
             s.remainders[atom] = 1
@@ -175,10 +177,12 @@ cdef inline Stop step_along(const Round* job, Pursuit* s, int32_t atom) noexcept
         s.count += 1
     s.coefficients[place] += step
     subtract_atoms(job, &atom, 1, &step, s.residual)
-    s.energy = squared_norm(s.residual, job.atoms.n_features)
     s.distance += fabs(step)
     s.update.step = <float>step
-    set_floors(job, s, 0)
+    s.energy -= step * step
+    if 8 * s.energy < s.measured_energy:  # The subtractions have begun to cancel.
+        s.measured_energy = s.energy = squared_norm(s.residual, job.atoms.n_features)
+        set_floors(job, s, 0)
     return RUNNING
 
 
@@ -197,7 +201,7 @@ cdef inline Stop test_rules(const Round* job, const Chunk* chunk, Pursuit* s) no
             return s.target_rule
         if not cholesky.settle(job, &chunk.signals, s, True):
             return PENDING
-    if s.exact:
+    if s.exact and s.energy <= 2 * bar * bar:
         error = sqrt(s.energy)
         if error <= s.target and (
             error + 4 * s.noise_floor <= s.target and job.request.method != MATCHING_PURSUIT
@@ -223,5 +227,23 @@ cdef inline bint finish(const Round* job, Chunk* chunk, Pursuit* s, Stop stop) n
             cholesky.estimate_coefficients(s)
         elif not cholesky.settle(job, &chunk.signals, s, False):
             stop = PENDING
+    if stop == PENDING:
+        return True
+    if stop in (EXACT_FIT, NO_GAIN) and chunk.stops[s.row] == PENDING and was_cancelled_out(job, s):
+        chunk.stops[s.row] = PENDING_OMP
+        return True
     chunk.stops[s.row] = stop
-    return stop == PENDING or store_code(job, chunk, s)
+    return store_code(job, chunk, s)
+
+
+cdef inline bint was_cancelled_out(const Round* job, const Pursuit* s) noexcept nogil:
+    """Whether ORMP stopped only because its coefficients are too large for their precision.
+
+    It favours nearly dependent atoms, whose coefficients cancel. OMP's picks then get further.
+    """
+    cdef double plain_floor = job.eps * (3 + sqrt(s.count) / 2) * s.size.norm
+    return (
+        job.request.method == ORMP
+        and s.noise_floor > 4 * plain_floor
+        and sqrt(s.energy) < 16 * s.noise_floor
+    )

@@ -21,8 +21,9 @@ cdef enum Stop:
     EXACT_FIT
     NO_GAIN
     MAX_ITER
-    # Not final: the signal needs a more careful or a roomier round.
+    # Not final: the signal needs a more careful or a roomier round, or one that picks as OMP does.
     PENDING
+    PENDING_OMP
     RUNNING
 
 
@@ -103,6 +104,7 @@ cdef struct Pursuit:
     bint exact
     double* residual
     double energy, energy_slack  # ‖residual‖², and how far off it may be
+    double measured_energy  # when matching pursuit last summed it
     double noise_floor, least_gain  # residuals and steps this small are rounding
     # ‖residual‖ when its rounding errors were last cleared, and how far the code has moved since.
     double base, distance

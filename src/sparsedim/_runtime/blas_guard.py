@@ -77,11 +77,12 @@ class _Guard:
     @contextmanager
     def hold(self) -> Iterator[int]:
         """Yield the number of threads that BLAS was allowed before."""
+        holder = threading.get_ident()
         with self._lock:
             shared, per_thread = _libraries()
             if not self._holders:
                 self._saved = _limit_to_one(shared)
-            self._holders.append(threading.get_ident())
+            self._holders.append(holder)
             own = _limit_to_one(per_thread)
         try:
             # The largest, since a library built without threads always says 1.
@@ -89,7 +90,7 @@ class _Guard:
         finally:
             with self._lock:
                 _set_limits(per_thread, own)
-                self._release(threading.get_ident())
+                self._release(holder)
 
 
 hold_blas = _Guard().hold

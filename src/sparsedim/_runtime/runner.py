@@ -29,7 +29,7 @@ class Runner:
     Tasks hand `cancel` to their kernels. It is raised when the context ends.
     """
 
-    __slots__ = ("_cleanup", "_pool", "_progress", "_show", "_threads", "_workers", "cancel")
+    __slots__ = ("_cleanup", "_pool", "_progress", "_show", "threads", "_workers", "cancel")
 
     def __init__(self, workers: Any = None, progress: Any = False) -> None:
         self._workers = None if workers is None else _check_workers(workers)
@@ -37,7 +37,7 @@ class Runner:
         self._cleanup: ExitStack | None = None
         self._pool: ThreadPoolExecutor | None = None
         self._progress: Progress | None = None
-        self._threads = 1
+        self.threads = 1
         self.cancel = Cancel()
 
     def __enter__(self) -> Self:
@@ -66,11 +66,11 @@ class Runner:
         if work < WORTH_THREADS and largest_product <= UNTHREADED_PRODUCT:
             return map(task, items)
         cleanup = self.guard_blas()
-        alone = self._threads == 1 or len(items) == 1
+        alone = self.threads == 1 or len(items) == 1
         if work < WORTH_THREADS or (alone and work < LONGEST_INLINE * len(items)):
             return map(task, items)
         if self._pool is None:
-            self._pool = ThreadPoolExecutor(self._threads, "sparsedim", limit_this_thread)
+            self._pool = ThreadPoolExecutor(self.threads, "sparsedim", limit_this_thread)
             cleanup.callback(self._pool.shutdown, cancel_futures=True)
         return self._map_on_threads(self._pool, task, items)
 
@@ -90,7 +90,7 @@ class Runner:
         if self._cleanup is None:
             self._cleanup = ExitStack()
             allowed = self._cleanup.enter_context(hold_blas())
-            self._threads = self._workers or allowed
+            self.threads = self._workers or allowed
         return self._cleanup
 
     def _map_on_threads(
@@ -100,7 +100,7 @@ class Runner:
         window: deque[Future[Result]] = deque()
         for item in items:
             window.append(pool.submit(task, item))
-            if len(window) > 4 * self._threads:
+            if len(window) > 4 * self.threads:
                 yield window.popleft().result()
         while window:
             yield window.popleft().result()

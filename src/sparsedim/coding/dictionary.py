@@ -38,6 +38,7 @@ class Dictionary:
 
     __module__ = "sparsedim"
     __slots__ = ("_gram", "_locks", "_prepared")
+    ndim = 2
 
     def __init__(self, atoms: ArrayLike) -> None:
         with Runner() as runner:
@@ -92,7 +93,9 @@ def prepare_atoms(dictionary: Any, runner: Runner, *, copy: bool = False) -> Pre
             f"dictionary must have shape (n_atoms, n_features), both at least 1, not {rows.shape}"
         )
     if max(rows.shape) > LARGEST_DIMENSION:
-        raise ValueError(f"dictionary has shape {rows.shape}; the limit is {LARGEST_DIMENSION} each")
+        raise ValueError(
+            f"dictionary has shape {rows.shape}; the limit is {LARGEST_DIMENSION} each"
+        )
     entries = rows.n_rows * rows.length
     require_memory(entries * (4 + rows.dtype.itemsize), "the dictionary and its unit atoms")
     prepared = PreparedAtoms(rows.read_all(copy=copy))

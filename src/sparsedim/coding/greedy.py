@@ -68,7 +68,9 @@ def omp(
     """
     rows = Rows(signals, "signals")
     rules = check_rules(n_nonzero, max_error, rel_error, rows.n_rows)
-    return code_signals("omp", rows, dictionary, rules, None, return_info, Runner(workers, progress))
+    return code_signals(
+        "omp", rows, dictionary, rules, None, return_info, Runner(workers, progress)
+    )
 
 
 def ormp(
@@ -97,7 +99,9 @@ def ormp(
     """
     rows = Rows(signals, "signals")
     rules = check_rules(n_nonzero, max_error, rel_error, rows.n_rows)
-    return code_signals("ormp", rows, dictionary, rules, None, return_info, Runner(workers, progress))
+    return code_signals(
+        "ormp", rows, dictionary, rules, None, return_info, Runner(workers, progress)
+    )
 
 
 def matching_pursuit(

@@ -1,0 +1,69 @@
+"""Importing, configuration, and the examples in the docs."""
+
+import doctest
+import os
+import re
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+from PIL import Image
+
+import sparsedim as sd
+from sparsedim._kernels.primitives import SUPPORTED_ISAS
+from tests.helpers import ROOT, run_python
+
+
+def test_the_import_loads_only_what_coding_needs():
+    done = run_python("""
+        import sys, sparsedim as sd
+        print(any(name in sys.modules for name in ("sparsedim.bases", "pywt", "tqdm")))
+        print(sd.bases.__name__)
+    """)
+    assert done.stdout.split() == ["False", "sparsedim.bases"]
+
+
+@pytest.mark.parametrize("isa", ["", *SUPPORTED_ISAS])
+def test_the_instruction_set_can_be_forced(isa):
+    done = run_python(
+        "import sparsedim as sd; sd.show_config()", env=os.environ | {"SPARSEDIM_ISA": isa}
+    )
+    assert f"instruction set: {isa or SUPPORTED_ISAS[-1]} " in done.stdout
+
+
+def test_an_unknown_instruction_set_is_refused():
+    done = run_python("import sparsedim", env=os.environ | {"SPARSEDIM_ISA": "mmx"})
+    assert "SPARSEDIM_ISA is 'mmx', but this CPU runs only baseline" in done.stderr
+
+
+def public_objects(module):
+    for name in module.__all__:
+        value = getattr(module, name)
+        yield from public_objects(value) if isinstance(value, type(sd)) else [value]
+
+
+@pytest.mark.parametrize("public", list(public_objects(sd)), ids=lambda public: public.__name__)
+def test_docstrings_exist_and_their_examples_run(public):
+    assert public.__doc__
+    for test in doctest.DocTestFinder().find(public, module=False, globs={}):
+        assert doctest.DocTestRunner().run(test).failed == 0
+
+
+@pytest.mark.parametrize(
+    "page", [ROOT / "README.md", *ROOT.glob("docs/*.md")], ids=lambda p: p.name
+)
+def test_the_examples_in_the_docs_run(page):
+    examples = "\n".join(re.findall(r"```pycon\n(.*?)```", page.read_text("utf-8"), re.DOTALL))
+    test = doctest.DocTestParser().get_doctest(examples, {}, page.name, None, 0)
+    assert doctest.DocTestRunner().run(test).failed == 0
+
+
+@pytest.mark.parametrize("own_image", [False, True])
+def test_the_quickstart_runs_outside_the_checkout(own_image, tmp_path, rng):
+    Image.fromarray(rng.integers(0, 255, (30, 40, 3), np.uint8)).save(tmp_path / "photo.png")
+    command = [sys.executable, ROOT / "examples/quickstart.py", *["photo.png"] * own_image]
+    done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, check=True)
+    psnrs = [float(psnr) for psnr in re.findall(r"PSNR ([\d.]+) dB", done.stdout)]
+    assert len(psnrs) == 3
+    assert min(psnrs) >= 20 * np.log10(50) - 0.05
