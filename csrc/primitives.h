@@ -58,6 +58,9 @@ typedef struct {
      * triangle[depth] = row;  coefficients += step·row. */
     sd_squared_norms (*extend_triangle)(float *triangle, ptrdiff_t stride, const sd_update *update,
                                         float *coefficients);
+    /* out = triangleᵀ·triangle·vector, whose padding must be finite. Returns ‖out‖². */
+    float (*solve_triangle)(const float *triangle, ptrdiff_t stride, ptrdiff_t count,
+                            const float *vector, float *out);
     /* places[p] = how many keys are below keys[p]. */
     void (*find_places)(const int32_t *keys, ptrdiff_t count, int32_t *places);
 } sd_screen_primitives;

@@ -206,7 +206,33 @@ static sd_squared_norms extend_triangle(float *triangle, ptrdiff_t stride, const
         row_squares += row * row;
         coefficient_squares += z * z;
     }
-    return (sd_squared_norms){sum_floats(row_squares), sum_floats(coefficient_squares)};
+    return (sd_squared_norms){spread_sum(row_squares)[0], spread_sum(coefficient_squares)[0]};
+}
+
+static float solve_triangle(const float *triangle, ptrdiff_t stride, ptrdiff_t count,
+                            const float *vector, float *out)
+{
+    vfloat *sum = (vfloat *)out, first = {0};
+    const vfloat *x = (const vfloat *)vector;
+    /* The first vector of the sum stays in a register: with few rows it is the only one. */
+    for (ptrdiff_t p = 0; p < count; p++) {
+        const vfloat *row = (const vfloat *)(triangle + p * stride);
+        size_t last = (size_t)p / FLOATS;
+        vfloat products = row[0] * x[0];
+        for (size_t v = 1; v <= last; v++)
+            products += row[v] * x[v];
+        vfloat weight = spread_sum(products);
+        first += weight * row[0];
+        if (last && p % FLOATS == 0)
+            sum[last] = (vfloat){0};
+        for (size_t v = 1; v <= last; v++)
+            sum[v] += weight * row[v];
+    }
+    sum[0] = first;
+    vfloat squares = first * first;
+    for (ptrdiff_t v = 1; v * FLOATS < count; v++)
+        squares += sum[v] * sum[v];
+    return spread_sum(squares)[0];
 }
 
 static void find_places(const int32_t *keys, ptrdiff_t count, int32_t *places)
@@ -220,5 +246,5 @@ static void find_places(const int32_t *keys, ptrdiff_t count, int32_t *places)
 }
 
 const sd_screen_primitives JOIN(sd_screen, ISA) = {
-    rank, project_ahead, find_shortlist, extend_triangle, find_places,
+    rank, project_ahead, find_shortlist, extend_triangle, solve_triangle, find_places,
 };

@@ -95,14 +95,14 @@ INLINE vfloat spread_largest(vfloat v)
     return larger(v, SWAP_FLOATS(v, 1));
 }
 
-INLINE float sum_floats(vfloat v)
+INLINE vfloat spread_sum(vfloat v)
 {
     if (FLOATS > 8)
         v += SWAP_FLOATS(v, 8);
     if (FLOATS > 4)
         v += SWAP_FLOATS(v, 4);
     v += SWAP_FLOATS(v, 2);
-    return v[0] + v[1];
+    return v + SWAP_FLOATS(v, 1);
 }
 
 INLINE double sum_doubles(vdouble v)

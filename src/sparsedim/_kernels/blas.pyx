@@ -2,7 +2,7 @@
 
 from scipy.linalg.cython_blas cimport dgemm, dgemv, dsyrk, sgemm, sgemv, ssyrk
 
-include "blas_int.pxi"
+from blas_integer cimport blas_int
 
 
 cdef void dot_rows(

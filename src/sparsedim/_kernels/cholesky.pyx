@@ -8,7 +8,7 @@ from libc.math cimport sqrt, sqrtf
 from libc.stdint cimport int32_t
 from libc.string cimport memcpy, memset
 
-from .primitives cimport SD_PAD, SD_PANEL, ceil_div, cpu, history_column, sd_rows, sd_squared_norms
+from .primitives cimport SD_PAD, SD_PANEL, cpu, history_column, padded, sd_squared_norms
 from .state cimport PENDING, RUNNING, CholeskyFactor
 from .support cimport (
     correlate_atoms,
@@ -88,45 +88,31 @@ cdef void move_anchor(Pursuit* s) noexcept nogil:
     memset(s.cholesky.travel, 0, s.count * sizeof(float))
 
 
-cdef inline sd_rows inverse_rows(const Pursuit* s, Py_ssize_t first) noexcept nogil:
-    cdef Py_ssize_t end = min(first + SD_PAD, s.count), stride = s.cholesky.stride
-    return sd_rows(s.cholesky.inverse + first * stride, stride, end, NULL, end - first)
-
-
-cdef void solve(const Round* job, const Pursuit* s, double* vector) noexcept nogil:
-    """vector = L⁻ᵀL⁻¹ vector"""
-    cdef sd_rows rows
-    cdef Py_ssize_t n_bands = ceil_div(s.count, SD_PAD), band, p
-    for band in range(n_bands):
-        rows = inverse_rows(s, band * SD_PAD)
-        cpu.f32.correlate(&rows, vector, job.scaled + band * SD_PAD)
-    for p in range(s.count):
-        job.scaled[p] = -job.scaled[p]
-    memset(vector, 0, s.count * sizeof(double))
-    for band in range(n_bands):
-        rows = inverse_rows(s, band * SD_PAD)
-        cpu.f32.subtract(&rows, job.scaled + band * SD_PAD, vector)
-
-
 cdef bint refine(
     const Round* job,
     const Pursuit* s,
-    double norm,
+    double tolerance,
     double* coefficients,
     double* residual,
     bint with_residual,
 ) noexcept nogil:
     """Move into the coefficients what the support can explain of their residual."""
-    cdef double contraction = job.noise * s.cholesky.growth
-    cdef double tolerance = (job.eps * norm / 2) ** 2 * s.cholesky.growth
+    cdef const CholeskyFactor* factor = &s.cholesky
+    cdef double contraction = job.noise * factor.growth, squared_size
     cdef bint converged
     cdef Py_ssize_t p
+    memset(job.gradient + padded(s.count) - SD_PAD, 0, SD_PAD * sizeof(float))
     for _ in range(MAX_REFINEMENTS):
         correlate_atoms(job, s.support, s.count, residual, job.correction)
-        solve(job, s, job.correction)
         for p in range(s.count):
-            coefficients[p] += job.correction[p]
-        converged = squared_norm(job.correction, s.count) * contraction**2 <= tolerance
+            job.gradient[p] = <float>job.correction[p]
+        squared_size = cpu.screen.solve_triangle(
+            factor.inverse, factor.stride, s.count, job.gradient, job.solution
+        )
+        for p in range(s.count):
+            job.correction[p] = job.solution[p]
+            coefficients[p] += job.solution[p]
+        converged = squared_size * contraction**2 <= tolerance**2 * factor.growth
         if with_residual or not converged:
             subtract_atoms(job, s.support, s.count, job.correction, residual)
         if converged:
@@ -138,12 +124,16 @@ cdef bint settle(
     const Round* job, const Matrix* signals, Pursuit* s, bint with_residual
 ) noexcept nogil:
     """Make the coefficients exact, and the residual if asked. False if the factor is too poor."""
-    estimate_coefficients(s)
-    cdef double code_norm = sqrt(squared_norm(s.coefficients, s.count))
+    cdef double code_norm = s.distance
     load_signal(signals, s, s.residual)
-    subtract_atoms(job, s.support, s.count, s.coefficients, s.residual)
-    if not refine(job, s, max(s.size.norm, code_norm), s.coefficients, s.residual, with_residual):
-        return False
+    estimate_coefficients(s)
+    if s.cholesky.anchored:
+        code_norm = sqrt(squared_norm(s.coefficients, s.count))
+    cdef double tolerance = job.eps / 2 * max(s.size.norm, code_norm)
+    if s.count > 0:
+        subtract_atoms(job, s.support, s.count, s.coefficients, s.residual)
+        if not refine(job, s, tolerance, s.coefficients, s.residual, with_residual):
+            return False
     if with_residual:
         s.exact = True
         s.energy = squared_norm(s.residual, job.atoms.n_features)
@@ -153,9 +143,14 @@ cdef bint settle(
 
 cdef double distance_from_span(const Round* job, Pursuit* s, Py_ssize_t atom) noexcept nogil:
     """How far an atom lies from the support's span; 0 if rounding explains that."""
-    cdef double distance
+    cdef double distance, tolerance = job.eps / 2
     load_atom(job, atom, job.direction)
+    if s.count == 0:
+        return job.atoms.inverse_norms[atom] > 0
+    if s.remainders[atom] > 2 * s.screen.remainder_slack:
+        # What is left in the span is orthogonal to the rest, so only its square counts.
+        tolerance = sqrt(job.eps * s.remainders[atom] / s.cholesky.growth) / 4
     memset(job.weights, 0, s.count * sizeof(double))
-    refine(job, s, 1, job.weights, job.direction, True)
+    refine(job, s, tolerance, job.weights, job.direction, True)
     distance = sqrt(squared_norm(job.direction, job.atoms.n_features))
     return 0 if is_dependent(job, distance, job.weights, s.count) else distance

@@ -9,6 +9,13 @@ from .primitives cimport cpu, sd_rows
 from .support cimport load_signal, some_atoms, squared_norm
 
 
+cdef bint underflow_is_harmless(const Round* job, const Pursuit* s, Py_ssize_t p) noexcept nogil:
+    """Whether a subnormal coefficient loses only rounding noise, or belongs to a signal so small
+    that any arithmetic would lose digits."""
+    cdef double smallest = (FLT_MIN if job.request.single else DBL_MIN) * s.size.scale
+    return smallest <= job.atoms.inverse_norms[s.support[p]] or smallest > job.eps
+
+
 cdef bint round_code(const Round* job, const Pursuit* s) noexcept nogil:
     """Fill job.rounded with the coefficients in the caller's units and precision.
 
@@ -18,8 +25,6 @@ cdef bint round_code(const Round* job, const Pursuit* s) noexcept nogil:
     cdef double largest = FLT_MAX if job.request.single else DBL_MAX
     cdef double smallest = FLT_MIN if job.request.single else DBL_MIN
     cdef double spare = s.noise_floor * s.noise_floor, unscale = 1 / s.size.scale, z, value
-    # A signal that is itself at the edge of underflow may lose digits, as in any arithmetic.
-    cdef bint may_underflow = unscale * job.eps < smallest
     cdef Py_ssize_t p
     for p in range(s.count):
         z = s.coefficients[p]
@@ -28,9 +33,7 @@ cdef bint round_code(const Round* job, const Pursuit* s) noexcept nogil:
             job.rounded[p] = 0
             continue
         value = z * job.atoms.inverse_norms[s.support[p]] * unscale
-        if fabs(value) > largest:
-            return False
-        if fabs(value) < smallest * min(fabs(z), 1) and not may_underflow:
+        if fabs(value) > largest or fabs(value) < smallest and not underflow_is_harmless(job, s, p):
             return False
         job.rounded[p] = <float>value if job.request.single else value
     return True

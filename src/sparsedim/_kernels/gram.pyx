@@ -30,7 +30,9 @@ cdef void fill_gram_tile(const Atoms* atoms, Py_ssize_t tile, float* gram) noexc
     if top == left:
         dot_own_rows(atoms.unit + top * d, bottom - top, d, corner, stride)
     else:
-        dot_rows(atoms.unit + top * d, bottom - top, atoms.unit + left * d, side, d, 1, corner, stride)
+        dot_rows(
+            atoms.unit + top * d, bottom - top, atoms.unit + left * d, side, d, 1, corner, stride
+        )
     for j in range(left // SD_PAD, min(left + side, bottom) // SD_PAD):
         for i in range(max(top // SD_PAD, j), bottom // SD_PAD):
             mirror_block(gram + SD_PAD * (i * stride + j), gram + SD_PAD * (j * stride + i), stride)

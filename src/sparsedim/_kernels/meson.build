@@ -3,7 +3,11 @@ blas_int = 'from scipy.linalg.cython_blas cimport blas_int'
 if not meson.get_compiler('cython').compiles(blas_int, name: 'SciPy has blas_int')
   blas_int = 'ctypedef int blas_int'
 endif
-configure_file(input: 'blas_int.pxi.in', output: 'blas_int.pxi', configuration: {'DECLARATION': blas_int})
+configure_file(
+  input: 'blas_integer.pxd.in',
+  output: 'blas_integer.pxd',
+  configuration: {'DECLARATION': blas_int},
+)
 
 cython_args = [
   '-I' + meson.current_build_dir(),

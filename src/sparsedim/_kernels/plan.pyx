@@ -17,7 +17,9 @@ cdef Py_ssize_t EFFICIENT_ROWS = 384
 cdef double REUSES = 1000
 
 
-cdef double gram_signal_cost(const Request* request, const Atoms* atoms, double picks) noexcept nogil:
+cdef double gram_signal_cost(
+    const Request* request, const Atoms* atoms, double picks
+) noexcept nogil:
     cdef double n = atoms.n_padded, d = atoms.n_features
     if request.method == MATCHING_PURSUIT:
         return n * d + picks * (10 * n + 16 * d + 3000)
@@ -28,7 +30,7 @@ cdef double residual_signal_cost(
     const Request* request, const Atoms* atoms, double picks, Py_ssize_t n_signals
 ) noexcept nogil:
     cdef double n = atoms.n_padded, d = atoms.n_features
-    cdef double probes = (2 if request.method == ORMP else 1) + PACKING_ROWS / clamp(n_signals, 1, 128)
+    cdef double probes = 1 + (request.method == ORMP) + PACKING_ROWS / clamp(n_signals, 1, 128)
     cdef double fit = 16 * d if request.method == MATCHING_PURSUIT else 10 * d * (picks + 4)
     return picks * (n * (d * probes + 6) + fit + 6000)
 

@@ -37,6 +37,9 @@ cdef extern from "primitives.h" nogil:
         sd_squared_norms (*extend_triangle)(
             float*, Py_ssize_t, const sd_update*, float*
         ) noexcept nogil
+        float (*solve_triangle)(
+            const float*, Py_ssize_t, Py_ssize_t, const float*, float*
+        ) noexcept nogil
         void (*find_places)(const int32_t*, Py_ssize_t, int32_t*) noexcept nogil
 
     ctypedef struct sd_rows:

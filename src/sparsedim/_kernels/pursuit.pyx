@@ -197,7 +197,7 @@ cdef inline Stop test_rules(const Round* job, const Chunk* chunk, Pursuit* s) no
         return N_NONZERO if full else EXACT_FIT if s.size.norm == 0 else RUNNING
 
     if not s.exact and bar >= 0 and s.energy - s.energy_slack <= bar * bar:
-        if s.target > 2 * s.noise_floor and max(s.energy, 0) + s.energy_slack <= s.target**2 - s.noise_floor**2:
+        if s.target >= 0 and fabs(s.energy) + s.energy_slack + s.noise_floor**2 <= s.target**2:
             return s.target_rule
         if not cholesky.settle(job, &chunk.signals, s, True):
             return PENDING

@@ -1,7 +1,7 @@
 """Choosing the next atom: a single-precision screen names the candidates, and exact scores decide.
 
 An atom scores c², c being its correlation with the residual. Where the screen has remainders it
-scores c²/n, n being its squared distance from the support's span: the fall in energy that it brings.
+scores c²/n, n being its squared distance from the support's span: the energy that it removes.
 """
 
 from libc.math cimport INFINITY, fabs

@@ -29,7 +29,8 @@ cdef inline void correlate_probes(
     Py_ssize_t out_stride,
 ) noexcept nogil:
     cdef Py_ssize_t d = job.atoms.n_features
-    dot_rows(job.probes, n_probes, job.atoms.unit + first_atom * d, n_atoms, d, scale, out, out_stride)
+    cdef const float* atoms = job.atoms.unit + first_atom * d
+    dot_rows(job.probes, n_probes, atoms, n_atoms, d, scale, out, out_stride)
 
 
 cdef void correlate_block(
@@ -37,10 +38,12 @@ cdef void correlate_block(
 ) noexcept nogil:
     """Fill job.products with these signals' correlations, a Gram row's stride apart."""
     cdef Py_ssize_t d = job.atoms.n_features, n = job.atoms.n_padded, row, atom = 0
+    cdef float* probe = job.probes
     for row in range(first, end):
         ops_for(&chunk.signals).to_float(
-            row_of(&chunk.signals, row), d, chunk.magnitudes[row].scale, job.probes + (row - first) * d
+            row_of(&chunk.signals, row), d, chunk.magnitudes[row].scale, probe
         )
+        probe += d
     while atom < n and not job.cancelled[0]:
         correlate_probes(
             job,

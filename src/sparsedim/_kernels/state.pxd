@@ -142,5 +142,7 @@ cdef struct Round:
     double* correction
     double* scaled
     double* rounded
+    float* gradient
+    float* solution
     int32_t* places
     Shortlist shortlist

@@ -12,7 +12,7 @@ cdef Py_ssize_t ROUND_BUDGET = 48 << 20  # bytes, unless one signal alone needs 
 cdef Py_ssize_t L1_BYTES = 40 << 10
 cdef Py_ssize_t L2_FLOATS = 1 << 16
 cdef Py_ssize_t PRODUCT_WORK = 1 << 32  # multiply-adds between looks at the cancel flag
-cdef Py_ssize_t MOST_GRAM_SLOTS = 4
+cdef Py_ssize_t MOST_GRAM_SLOTS = 8
 cdef Py_ssize_t MOST_RESIDUAL_SLOTS = 128
 
 
@@ -87,12 +87,16 @@ cdef Py_ssize_t lay_out_round(Round* job, bint by_gram, Arena arena) noexcept no
         widest = min(widest, 2 * L2_FLOATS // rows)
     job.tile_atoms = clamp(widest // SD_PANEL * SD_PANEL, SD_PANEL, job.atoms.n_padded)
     job.probes = take_floats(&arena, rows * d)
-    job.products = take_floats(&arena, rows * (gram_stride(job.atoms) if by_gram else job.tile_atoms))
+    job.products = take_floats(
+        &arena, rows * (gram_stride(job.atoms) if by_gram else job.tile_atoms)
+    )
     job.direction = take_doubles(&arena, d)
     job.weights = take_doubles(&arena, job.capacity)
     job.correction = take_doubles(&arena, job.capacity)
     job.scaled = take_doubles(&arena, job.capacity)
     job.rounded = take_doubles(&arena, job.capacity)
+    job.gradient = take_floats(&arena, job.capacity)
+    job.solution = take_floats(&arena, job.capacity)
     job.places = take_indices(&arena, job.capacity)
     if by_gram and job.request.method != MATCHING_PURSUIT:
         lay_out_shortlist(&job.shortlist, job.capacity, &arena)
@@ -110,7 +114,7 @@ cdef Py_ssize_t lay_out_round(Round* job, bint by_gram, Arena arena) noexcept no
 
 cdef Py_ssize_t shape_gram_round(Round* job, const Plan* plan) noexcept nogil:
     cdef Py_ssize_t n = job.atoms.n_padded, d = job.atoms.n_features
-    cdef Py_ssize_t hot_rows = 2 if job.request.method == MATCHING_PURSUIT else plan.expected_picks + 1
+    cdef Py_ssize_t hot_rows = 2 + plan.expected_picks * (job.request.method != MATCHING_PURSUIT)
     # Small dictionaries: a block's products stay in the cache. Large ones: packing is amortised.
     cdef Py_ssize_t rows = L2_FLOATS // n if n * d <= L2_FLOATS else ROUND_BUDGET // (8 * (n + d))
     job.capacity = plan.capacity

@@ -19,6 +19,5 @@ def show_config() -> None:
     print(f"instruction set: {ISA} (this CPU runs {', '.join(SUPPORTED_ISAS)})")
     for blas in ThreadpoolController().select(user_api="blas").info():
         kernels = f", {blas['architecture']} kernels" if blas.get("architecture") else ""
-        print(
-            f"BLAS: {blas['internal_api']} {blas['version']}{kernels}, threads: {blas['num_threads']}"
-        )
+        library = f"{blas['internal_api']} {blas['version']}"
+        print(f"BLAS: {library}{kernels}, threads: {blas['num_threads']}")

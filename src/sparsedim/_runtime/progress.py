@@ -14,7 +14,7 @@ class Progress:
 
     def __init__(self, show: bool | None, total: int, unit: str) -> None:
         self._show, self._total, self._unit = show, total, unit
-        self._due = time.monotonic() + (0 if show else PATIENCE_SECONDS)
+        self._due = time.monotonic() + PATIENCE_SECONDS
         self._done = 0
         self._bar: Any = None
 
@@ -22,11 +22,13 @@ class Progress:
         self._done += count
         if self._bar is not None:
             self._bar.update(count)
-        elif self._show is not False and time.monotonic() >= self._due:
-            if self._show or (self._done < self._total and _someone_is_watching()):
-                from tqdm import tqdm  # noqa: PLC0415 - most calls never need it
+        elif self._show or (self._show is None and self._is_due()):
+            from tqdm import tqdm  # noqa: PLC0415 - most calls never need it
 
-                self._bar = tqdm(total=self._total, initial=self._done, unit=" " + self._unit)
+            self._bar = tqdm(total=self._total, initial=self._done, unit=" " + self._unit)
+
+    def _is_due(self) -> bool:
+        return time.monotonic() >= self._due and self._done < self._total and _someone_is_watching()
 
     def close(self) -> None:
         if self._bar is not None:

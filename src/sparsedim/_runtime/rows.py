@@ -45,7 +45,7 @@ class Rows:
         if block.dtype == object:
             return self._convert_objects(block, first)
         with np.errstate(over="ignore"):  # The kernels report infinities, with their row.
-            return np.require(block, self.dtype, "CA")
+            return np.require(block, self.dtype, ["C", "A"])
 
     def read_all(self, *, copy: bool = False) -> NDArray[Any]:
         require_memory(self.n_rows * self.length * self.dtype.itemsize, self.name)

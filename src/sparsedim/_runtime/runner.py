@@ -29,7 +29,7 @@ class Runner:
     Tasks hand `cancel` to their kernels. It is raised when the context ends.
     """
 
-    __slots__ = ("_cleanup", "_pool", "_progress", "_show", "threads", "_workers", "cancel")
+    __slots__ = ("_cleanup", "_pool", "_progress", "_show", "_workers", "cancel", "threads")
 
     def __init__(self, workers: Any = None, progress: Any = False) -> None:
         self._workers = None if workers is None else _check_workers(workers)

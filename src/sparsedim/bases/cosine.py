@@ -65,7 +65,7 @@ def _share_frequencies(shape: list[int], n_atoms: int) -> list[int]:
 
 
 def _cosines(length: int, count: int, frequencies: NDArray[np.intp]) -> NDArray[np.float64]:
-    atoms = np.cos(np.outer(frequencies, np.arange(length)) * (np.pi / count))
+    atoms: NDArray[np.float64] = np.cos(np.outer(frequencies, np.arange(length)) * (np.pi / count))
     atoms -= atoms.mean(axis=1, keepdims=True) * (frequencies > 0)[:, None]
     atoms /= np.linalg.norm(atoms, axis=1, keepdims=True)
     return atoms

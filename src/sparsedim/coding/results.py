@@ -54,8 +54,9 @@ class CodeCollector:
         require_memory(n_signals * (8 + wants_info * (9 + _STOP_NAMES.itemsize)), "the codes")
         self._shape = shape
         self._most_entries = n_signals * capacity
-        self._indptr = np.zeros(n_signals + 1, np.int32 if self._most_entries < 2**31 else np.int64)
-        self._indices = np.empty(0, self._indptr.dtype)
+        index_dtype = np.int32 if self._most_entries < 2**31 else np.int64
+        self._indptr: NDArray[Any] = np.zeros(n_signals + 1, index_dtype)
+        self._indices = np.empty(0, np.int32)
         self._values = np.empty(0, dtype)
         self._errors = np.empty(n_signals if wants_info else 0)
         self._stops = np.empty(n_signals if wants_info else 0, np.uint8)
@@ -95,7 +96,10 @@ class CodeCollector:
 
     def codes(self) -> csr_array:
         self._resize(self._n_entries)
-        codes = csr_array((self._values, self._indices, self._indptr), shape=self._shape)
+        # scikit-learn, for one, takes only 32-bit indices.
+        index_dtype = np.int32 if self._n_entries < 2**31 else np.int64
+        indptr = self._indptr.astype(index_dtype, copy=False)
+        codes = csr_array((self._values, self._indices, indptr), shape=self._shape)
         codes.has_canonical_format = True
         return codes
 

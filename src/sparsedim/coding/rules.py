@@ -49,4 +49,4 @@ def check_amounts(value: Any, name: str, n_signals: int) -> float | NDArray[np.f
         row = int(valid.argmin())
         where = f" (row {row})" if amounts.ndim else ""
         raise ValueError(f"{name} must be zero or positive, not {amounts.flat[row]}{where}")
-    return np.require(amounts, np.float64, "CA") if amounts.ndim else float(amounts)
+    return np.require(amounts, np.float64, ["C", "A"]) if amounts.ndim else float(amounts)
