@@ -63,11 +63,11 @@ class Runner:
         largest_product: float = math.inf,
     ) -> Iterator[Result]:
         """Yield each item's result in order. `work` is the most that all of them may take."""
-        if work < WORTH_THREADS and largest_product <= UNTHREADED_PRODUCT:
+        short = work < (LONGEST_INLINE if len(items) == 1 else WORTH_THREADS)
+        if short and largest_product <= UNTHREADED_PRODUCT:
             return map(task, items)
         cleanup = self.guard_blas()
-        alone = self.threads == 1 or len(items) == 1
-        if work < WORTH_THREADS or (alone and work < LONGEST_INLINE * len(items)):
+        if short or (self.threads == 1 and work < LONGEST_INLINE * len(items)):
             return map(task, items)
         if self._pool is None:
             self._pool = ThreadPoolExecutor(self.threads, "sparsedim", limit_this_thread)
