@@ -97,7 +97,10 @@ def check_codes(method, problem, codes, misses=0.0):
 def ours(method, prepared=False, **options):
     def prepare(problem, threads):
         atoms = sd.Dictionary(problem.atoms) if prepared else problem.atoms
-        return partial(getattr(sd, method), problem.signals, atoms, **problem.rules)
+        call = partial(getattr(sd, method), problem.signals, atoms, **problem.rules)
+        if prepared:
+            call()  # A Dictionary computes its Gram matrix on first use.
+        return call
 
     return Entry(prepare, partial(check_codes, method), ours=True, **options)
 

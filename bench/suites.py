@@ -1,5 +1,5 @@
 """Every suite, by name."""
 
-from . import pursuit
+from . import analysis, pursuit
 
-SUITES = {suite.name: suite for suite in pursuit.SUITES}
+SUITES = {suite.name: suite for suite in [*pursuit.SUITES, *analysis.SUITES]}

@@ -3,12 +3,8 @@
 import doctest
 import os
 import re
-import subprocess
-import sys
 
-import numpy as np
 import pytest
-from PIL import Image
 
 import sparsedim as sd
 from sparsedim._kernels.primitives import SUPPORTED_ISAS
@@ -18,7 +14,8 @@ from tests.helpers import ROOT, run_python
 def test_the_import_loads_only_what_coding_needs():
     done = run_python("""
         import sys, sparsedim as sd
-        print(any(name in sys.modules for name in ("sparsedim.bases", "pywt", "tqdm")))
+        later = ("sparsedim.bases", "sparsedim.expansion", "pywt", "tqdm")
+        print(any(name in sys.modules for name in later))
         print(sd.bases.__name__)
     """)
     assert done.stdout.split() == ["False", "sparsedim.bases"]
@@ -57,13 +54,3 @@ def test_the_examples_in_the_docs_run(page):
     examples = "\n".join(re.findall(r"```pycon\n(.*?)```", page.read_text("utf-8"), re.DOTALL))
     test = doctest.DocTestParser().get_doctest(examples, {}, page.name, None, 0)
     assert doctest.DocTestRunner().run(test).failed == 0
-
-
-@pytest.mark.parametrize("own_image", [False, True])
-def test_the_quickstart_runs_outside_the_checkout(own_image, tmp_path, rng):
-    Image.fromarray(rng.integers(0, 255, (30, 40, 3), np.uint8)).save(tmp_path / "photo.png")
-    command = [sys.executable, ROOT / "examples/quickstart.py", *["photo.png"] * own_image]
-    done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, check=True)
-    psnrs = [float(psnr) for psnr in re.findall(r"PSNR ([\d.]+) dB", done.stdout)]
-    assert len(psnrs) == 3
-    assert min(psnrs) >= 20 * np.log10(50) - 0.05

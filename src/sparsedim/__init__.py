@@ -9,23 +9,40 @@ from typing import TYPE_CHECKING, Any
 
 from ._runtime.config import show_config
 from ._runtime.convergence import ConvergenceWarning
+from .analysis import (
+    DictionaryReport,
+    babel,
+    coherence,
+    describe,
+    guaranteed_sparsity,
+    participation_ratio,
+    welch_bound,
+)
 from .coding import CodingInfo, Dictionary, matching_pursuit, omp, ormp
 
 if TYPE_CHECKING:
-    from . import bases
+    from . import bases, expansion
 
 __all__ = [
     "CodingInfo",
     "ConvergenceWarning",
     "Dictionary",
+    "DictionaryReport",
+    "babel",
     "bases",
+    "coherence",
+    "describe",
+    "expansion",
+    "guaranteed_sparsity",
     "matching_pursuit",
     "omp",
     "ormp",
+    "participation_ratio",
     "show_config",
+    "welch_bound",
 ]
 
-_LOADED_ON_FIRST_USE = ("bases",)
+_LOADED_ON_FIRST_USE = ("bases", "expansion")
 
 
 def __getattr__(name: str) -> Any:

@@ -1,8 +1,17 @@
 """A dictionary prepared for the kernels."""
 
-from libc.string cimport memset
+from libc.string cimport memcpy, memset
 
-from .matrix cimport Magnitude, aligned, as_matrix, measure, new_memory, ops_for, row_of
+from .matrix cimport (
+    Magnitude,
+    aligned,
+    as_matrix,
+    measure,
+    new_memory,
+    new_vector,
+    ops_for,
+    row_of,
+)
 from .primitives cimport padded
 from .status cimport NORM_OUT_OF_RANGE, NOT_FINITE, OK, raise_for
 
@@ -60,6 +69,12 @@ cdef class PreparedAtoms:
         self.array = array
         self.memory = new_memory(atoms_bytes(given.n_rows, given.length))
         self.atoms = lay_out_atoms(given, aligned(cnp.PyArray_DATA(self.memory)))
+
+    @property
+    def inverse_norms(self):
+        cdef cnp.ndarray copy = new_vector(self.atoms.n_atoms, cnp.NPY_DOUBLE)
+        memcpy(cnp.PyArray_DATA(copy), self.atoms.inverse_norms, copy.nbytes)
+        return copy
 
     def normalise(self, rows):
         cdef Py_ssize_t first, end

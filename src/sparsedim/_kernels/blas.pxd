@@ -8,6 +8,7 @@ cdef void dot_rows(
     Py_ssize_t n_right,
     Py_ssize_t length,
     floating scale,
+    floating keep,
     floating* out,
     Py_ssize_t out_stride,
 ) noexcept nogil
@@ -16,6 +17,11 @@ cdef void dot_own_rows(
     const floating* rows,
     Py_ssize_t n_rows,
     Py_ssize_t length,
+    floating keep,
     floating* out,
     Py_ssize_t out_stride,
+) noexcept nogil
+
+cdef double quadratic_form(
+    const double* triangle, const double* vector, Py_ssize_t length, double* scratch
 ) noexcept nogil

@@ -1,6 +1,6 @@
 """SciPy's column-major BLAS, for contiguous rows. Callers keep every size below 2³¹."""
 
-from scipy.linalg.cython_blas cimport dgemm, dgemv, dsyrk, sgemm, sgemv, ssyrk
+from scipy.linalg.cython_blas cimport ddot, dgemm, dgemv, dspmv, dsyrk, sgemm, sgemv, ssyrk
 
 from blas_integer cimport blas_int
 
@@ -12,12 +12,12 @@ cdef void dot_rows(
     Py_ssize_t n_right,
     Py_ssize_t length,
     floating scale,
+    floating keep,
     floating* out,
     Py_ssize_t out_stride,
 ) noexcept nogil:
-    """out = scale · left @ right.T"""
+    """out = scale · left @ right.T + keep · out"""
     cdef blas_int m = n_right, n = n_left, k = length, ld = out_stride, step = 1
-    cdef floating zero = 0
     cdef floating* a = <floating*>right
     cdef floating* b = <floating*>left
     if floating is float:
@@ -27,23 +27,34 @@ cdef void dot_rows(
         gemv = dgemv
         gemm = dgemm
     if n_left == 1:
-        gemv("T", &k, &m, &scale, a, &k, b, &step, &zero, out, &step)
+        gemv("T", &k, &m, &scale, a, &k, b, &step, &keep, out, &step)
     else:
-        gemm("T", "N", &m, &n, &k, &scale, a, &k, b, &k, &zero, out, &ld)
+        gemm("T", "N", &m, &n, &k, &scale, a, &k, b, &k, &keep, out, &ld)
 
 
 cdef void dot_own_rows(
     const floating* rows,
     Py_ssize_t n_rows,
     Py_ssize_t length,
+    floating keep,
     floating* out,
     Py_ssize_t out_stride,
 ) noexcept nogil:
-    """The lower triangle of out = rows @ rows.T"""
+    """The lower triangle of out = rows @ rows.T + keep · out"""
     cdef blas_int n = n_rows, k = length, ld = out_stride
-    cdef floating one = 1, zero = 0
+    cdef floating one = 1
     if floating is float:
         syrk = ssyrk
     else:
         syrk = dsyrk
-    syrk("U", "T", &n, &k, &one, <floating*>rows, &k, &zero, out, &ld)
+    syrk("U", "T", &n, &k, &one, <floating*>rows, &k, &keep, out, &ld)
+
+
+cdef double quadratic_form(
+    const double* triangle, const double* vector, Py_ssize_t length, double* scratch
+) noexcept nogil:
+    """vectorᵀ·F·vector, for a symmetric F given as the rows of its lower triangle, end to end."""
+    cdef blas_int n = length, step = 1
+    cdef double one = 1, zero = 0
+    dspmv("U", &n, &one, <double*>triangle, <double*>vector, &step, &zero, scratch, &step)
+    return ddot(&n, <double*>vector, &step, scratch, &step)

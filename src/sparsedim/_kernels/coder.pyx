@@ -7,7 +7,7 @@ from .atoms cimport PreparedAtoms
 from .chunk cimport code_chunk, describe_job
 from .codes cimport gather_codes
 from .gram cimport Gram
-from .matrix cimport aligned, as_matrix, new_memory, new_vector
+from .matrix cimport Workspaces, aligned, as_matrix, new_vector
 from .plan cimport Plan, make_plan
 from .state cimport MATCHING_PURSUIT, OMP, ORMP, PENDING, Chunk, Request, Round, Target
 from .status cimport Cancel, Outcome, raise_for
@@ -42,8 +42,7 @@ cdef class Coder:
     cdef Plan plan
     cdef PreparedAtoms prepared
     cdef object max_error, rel_error
-    cdef list idle_workspaces
-    cdef readonly Py_ssize_t workspace_bytes
+    cdef Workspaces workspaces
     cdef public Gram gram
 
     def __cinit__(
@@ -71,8 +70,11 @@ cdef class Coder:
         self.plan = make_plan(&request, &prepared.atoms, n_signals, reused)
         if use_gram is not None:
             self.plan.use_gram = use_gram
-        self.workspace_bytes = workspace_bytes(self.job, &self.plan)
-        self.idle_workspaces = []
+        self.workspaces = Workspaces(workspace_bytes(self.job, &self.plan))
+
+    @property
+    def workspace_bytes(self):
+        return self.workspaces.n_bytes
 
     @property
     def wants_gram(self):
@@ -118,15 +120,13 @@ cdef class Coder:
         if self.plan.use_gram and self.gram is not None:
             job.gram = self.gram.entries
 
-        cdef cnp.ndarray workspace = (
-            self.idle_workspaces.pop() if self.idle_workspaces else new_memory(self.workspace_bytes)
-        )
-        cdef Arena arena = Arena(aligned(cnp.PyArray_DATA(workspace)), 0, self.workspace_bytes)
+        cdef cnp.ndarray workspace = self.workspaces.borrow()
+        cdef Arena arena = Arena(aligned(cnp.PyArray_DATA(workspace)), 0, self.workspaces.n_bytes)
         with nogil:
             outcome = code_chunk(job, &self.plan, &chunk, arena)
         raise_for(outcome, "signals", first_row)
         collect(&chunk, job.request.single, coded)
-        self.idle_workspaces.append(workspace)
+        self.workspaces.give_back(workspace)
         return coded
 
 

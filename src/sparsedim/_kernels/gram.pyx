@@ -4,35 +4,33 @@ from libc.math cimport sqrt
 
 from .blas cimport dot_own_rows, dot_rows
 from .matrix cimport aligned, new_memory
-from .primitives cimport SD_PAD, ceil_div, clamp, padded
+from .primitives cimport SD_PAD, ceil_div, padded
+from .tiles cimport tile_side, triangle_row, triangle_size
 
 cnp.import_array()
 
 
-cdef Py_ssize_t tile_side(const Atoms* atoms) noexcept nogil:
-    """Wide enough to amortise BLAS's packing; short enough in time for a prompt Ctrl-C."""
-    cdef Py_ssize_t widest = min(1024, <Py_ssize_t>sqrt(2e9 / atoms.n_features))
-    return padded(clamp(atoms.n_padded // 4, min(256, widest), widest))
+cdef inline Py_ssize_t side_for(const Atoms* atoms) noexcept nogil:
+    """A tile is one BLAS call, so it must be short enough for a prompt Ctrl-C."""
+    return min(tile_side(atoms.n_padded), padded(<Py_ssize_t>sqrt(2e9 / atoms.n_features) + 1))
 
 
 cdef Py_ssize_t gram_tile_count(const Atoms* atoms) noexcept nogil:
-    cdef Py_ssize_t n_sides = ceil_div(atoms.n_padded, tile_side(atoms))
-    return n_sides * (n_sides + 1) // 2
+    return triangle_size(ceil_div(atoms.n_padded, side_for(atoms)))
 
 
 cdef void fill_gram_tile(const Atoms* atoms, Py_ssize_t tile, float* gram) noexcept nogil:
     """Fill a tile on or below the diagonal, and its mirror image while it is in the cache."""
-    cdef Py_ssize_t side = tile_side(atoms), stride = gram_stride(atoms), d = atoms.n_features
-    cdef Py_ssize_t down = <Py_ssize_t>((sqrt(8.0 * tile + 1) - 1) / 2)
-    cdef Py_ssize_t top = down * side, left = (tile - down * (down + 1) // 2) * side
+    cdef Py_ssize_t side = side_for(atoms), stride = gram_stride(atoms), d = atoms.n_features
+    cdef Py_ssize_t down = triangle_row(tile)
+    cdef Py_ssize_t top = down * side, left = (tile - triangle_size(down)) * side
     cdef Py_ssize_t bottom = min(top + side, atoms.n_padded), i, j
+    cdef const float* rows = atoms.unit + top * d
     cdef float* corner = gram + top * stride + left
     if top == left:
-        dot_own_rows(atoms.unit + top * d, bottom - top, d, corner, stride)
+        dot_own_rows(rows, bottom - top, d, 0, corner, stride)
     else:
-        dot_rows(
-            atoms.unit + top * d, bottom - top, atoms.unit + left * d, side, d, 1, corner, stride
-        )
+        dot_rows(rows, bottom - top, atoms.unit + left * d, side, d, 1, 0, corner, stride)
     for j in range(left // SD_PAD, min(left + side, bottom) // SD_PAD):
         for i in range(max(top // SD_PAD, j), bottom // SD_PAD):
             mirror_block(gram + SD_PAD * (i * stride + j), gram + SD_PAD * (j * stride + i), stride)

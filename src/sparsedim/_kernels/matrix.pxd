@@ -4,15 +4,25 @@ from .primitives cimport cpu, sd_row_primitives
 
 
 cdef struct Matrix:
-    # The caller's contiguous rows, in either precision.
+    # The caller's contiguous rows, in either precision. `length` counts real numbers: a complex
+    # entry has two parts.
     const char* data
     Py_ssize_t n_rows, length
     bint single
+    int parts
 
 
 cdef struct Magnitude:
     # A power of two that brings a row's norm near 1, and the norm of the row times it.
     double scale, norm
+
+
+cdef class Workspaces:
+    cdef readonly Py_ssize_t n_bytes
+    cdef list idle
+
+    cdef cnp.ndarray borrow(self)
+    cdef int give_back(self, cnp.ndarray memory) except -1
 
 
 cdef Matrix as_matrix(cnp.ndarray array) except *

@@ -9,17 +9,19 @@ cnp.import_array()
 
 cdef Matrix as_matrix(cnp.ndarray array) except *:
     cdef int dtype = cnp.PyArray_TYPE(array)
+    cdef int parts = 2 if dtype in (cnp.NPY_CFLOAT, cnp.NPY_CDOUBLE) else 1
     if not (
         cnp.PyArray_NDIM(array) == 2
         and cnp.PyArray_ISCARRAY_RO(array)
-        and dtype in (cnp.NPY_FLOAT, cnp.NPY_DOUBLE)
+        and (parts == 2 or dtype in (cnp.NPY_FLOAT, cnp.NPY_DOUBLE))
     ):
-        raise TypeError("kernels take aligned, contiguous, native float32 or float64 rows")
+        raise TypeError("kernels take aligned, contiguous, native rows of single or double floats")
     return Matrix(
         <const char*>cnp.PyArray_DATA(array),
         cnp.PyArray_DIM(array, 0),
-        cnp.PyArray_DIM(array, 1),
-        dtype == cnp.NPY_FLOAT,
+        cnp.PyArray_DIM(array, 1) * parts,
+        dtype in (cnp.NPY_FLOAT, cnp.NPY_CFLOAT),
+        parts,
     )
 
 
@@ -31,6 +33,21 @@ cdef cnp.ndarray new_vector(Py_ssize_t length, int dtype):
 cdef cnp.ndarray new_memory(Py_ssize_t n_bytes):
     """Room for n_bytes from `aligned(its data)` on. NumPy asks for huge pages, unlike malloc."""
     return new_vector(n_bytes + 63, cnp.NPY_UINT8)
+
+
+cdef class Workspaces:
+    """Blocks of memory that a call's threads take turns with."""
+
+    def __cinit__(self, Py_ssize_t n_bytes):
+        self.n_bytes = n_bytes
+        self.idle = []
+
+    cdef cnp.ndarray borrow(self):
+        return self.idle.pop() if self.idle else new_memory(self.n_bytes)
+
+    cdef int give_back(self, cnp.ndarray memory) except -1:
+        self.idle.append(memory)
+        return 0
 
 
 cdef inline double inverse_power_of_two(double value) noexcept nogil:

@@ -16,25 +16,30 @@ cython_args = [
 c_args = ['-DNPY_NO_DEPRECATED_API=NPY_1_7_API_VERSION', '-DCYTHON_CCOMPLEX=0', '-fno-math-errno']
 numpy = dependency('numpy')
 
-foreach kernel : [
+pursuit_kernels = [
   'atoms',
-  'blas',
   'cholesky',
   'chunk',
   'coder',
   'codes',
   'forecast',
   'gram',
-  'matrix',
   'orthogonal',
   'plan',
-  'primitives',
   'pursuit',
   'selection',
   'sources',
-  'status',
   'workspace',
 ]
+analysis_kernels = ['degrees', 'hypergeometric', 'pairs', 'response', 'rewiring', 'shared_inputs', 'tiles']
+common_kernels = ['blas', 'matrix', 'primitives', 'status']
+
+fs = import('fs')
+py.install_sources('__init__.py', subdir: 'sparsedim/_kernels')
+foreach kernel : common_kernels + pursuit_kernels + analysis_kernels
+  if fs.exists(kernel + '.pyi')
+    py.install_sources(kernel + '.pyi', subdir: 'sparsedim/_kernels')
+  endif
   py.extension_module(
     kernel,
     kernel + '.pyx',
@@ -47,13 +52,3 @@ foreach kernel : [
     install: true,
   )
 endforeach
-
-py.install_sources(
-  '__init__.py',
-  'atoms.pyi',
-  'coder.pyi',
-  'gram.pyi',
-  'primitives.pyi',
-  'status.pyi',
-  subdir: 'sparsedim/_kernels',
-)

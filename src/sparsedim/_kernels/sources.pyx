@@ -30,7 +30,7 @@ cdef inline void correlate_probes(
 ) noexcept nogil:
     cdef Py_ssize_t d = job.atoms.n_features
     cdef const float* atoms = job.atoms.unit + first_atom * d
-    dot_rows(job.probes, n_probes, atoms, n_atoms, d, scale, out, out_stride)
+    dot_rows(job.probes, n_probes, atoms, n_atoms, d, scale, 0, out, out_stride)
 
 
 cdef void correlate_block(

@@ -1,11 +1,15 @@
 """Checks of scalar arguments and of a job's size. Each error names the argument."""
 
+import math
+import numbers
 import operator
 import os
 import sys
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 # BLAS and the codes' indices are 32 bits wide; sizes are padded before they reach either.
 LARGEST_DIMENSION = 2**31 - 1024
@@ -28,6 +32,46 @@ def check_flag(value: Any, name: str) -> bool:
     if value is True or value is False or isinstance(value, np.bool_):
         return bool(value)
     raise TypeError(f"{name} must be True or False, not {value!r}")
+
+
+def check_number(value: Any, name: str) -> float:
+    """Return a real number, which may be infinite."""
+    if isinstance(value, np.ndarray) and value.ndim == 0:
+        value = value.item()
+    if isinstance(value, (bool, np.bool_)) or not isinstance(value, numbers.Real):
+        raise TypeError(f"{name} must be a real number, not {value!r}")
+    if math.isnan(value):
+        raise ValueError(f"{name} is NaN")
+    return float(value)
+
+
+def check_numbers(
+    value: Any, name: str, is_valid: Callable[[Any], Any], requirement: str
+) -> NDArray[np.float64]:
+    """Return an array of real numbers, of any shape, each of which passes `is_valid`."""
+    array = np.asarray(value)
+    if array.dtype.kind not in "iuf" or np.ma.is_masked(value):
+        raise TypeError(f"{name} must be a real number or an array of them, not {value!r}")
+    array = array.astype(np.float64, copy=False)
+    valid = np.asarray(is_valid(array))
+    if not valid.all():
+        place = int(valid.argmin())
+        where = f" (row {place})" if array.ndim == 1 else ""
+        raise ValueError(f"{name} must be {requirement}, not {array.flat[place]}{where}")
+    return array
+
+
+def check_choice(value: Any, name: str, choices: Sequence[str | None]) -> Any:
+    if not (value is None or isinstance(value, str)) or value not in choices:
+        raise ValueError(f"{name} must be one of {', '.join(map(repr, choices))}; not {value!r}")
+    return value
+
+
+def check_rng(rng: Any) -> np.random.Generator:
+    try:
+        return np.random.default_rng(rng)
+    except (TypeError, ValueError) as error:
+        raise type(error)(f"rng must be a seed, a Generator or None: {error}") from None
 
 
 _MACHINE_BYTES = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")

@@ -6,7 +6,7 @@ import numpy as np
 import scipy.sparse
 from numpy.typing import NDArray
 
-from .checks import require_memory
+from .checks import LARGEST_DIMENSION, require_memory
 
 _SINGLE = np.dtype(np.float32)
 _DOUBLE = np.dtype(np.float64)
@@ -17,7 +17,7 @@ class Rows:
 
     __slots__ = ("_source", "dtype", "length", "n_rows", "name", "one_row")
 
-    def __init__(self, data: Any, name: str) -> None:
+    def __init__(self, data: Any, name: str, *, allow_complex: bool = False) -> None:
         if type(data) is np.ndarray:
             source, shape, stored = data, data.shape, data.dtype
         else:
@@ -28,7 +28,7 @@ class Rows:
         self.one_row = len(shape) == 1
         self.n_rows: int = 1 if self.one_row else shape[0]
         self.length: int = shape[-1]
-        self.dtype = stored if stored is _DOUBLE else _working_dtype(stored, name)
+        self.dtype = stored if stored is _DOUBLE else _working_dtype(stored, name, allow_complex)
         self._source = source[None] if self.one_row else source
 
     @property
@@ -53,6 +53,12 @@ class Rows:
         borrowed = not array.flags.owndata or not isinstance(self._source, np.ndarray)
         return array.copy() if copy and borrowed else array
 
+    def read_finite(self, first: int, end: int) -> NDArray[Any]:
+        """Like `read`, for rows that no kernel will check."""
+        block = self.read(first, end)
+        require_finite(block, self.name, first)
+        return block
+
     def _densify(self, block: Any, first: int) -> NDArray[Any]:
         if scipy.sparse.issparse(block):
             return np.asarray(block.toarray())
@@ -73,6 +79,55 @@ class Rows:
                     f"{self.name}: row {first + row} holds something that is not a real number"
                 ) from None
         return converted
+
+
+def require_finite(block: NDArray[Any], name: str, first_row: int = 0) -> None:
+    finite = np.isfinite(block)
+    if not finite.all():
+        row = first_row + np.argmin(finite.all(axis=1))
+        raise ValueError(f"{name}: row {row} holds NaN or infinity")
+
+
+def read_matrix(data: Any, name: str) -> NDArray[np.float64]:
+    """Return a finite real matrix, whole. It may be a view of the caller's."""
+    rows = open_matrix(data, name)
+    require_memory(8 * rows.n_rows * rows.length, name)
+    return rows.read_finite(0, rows.n_rows).astype(np.float64, copy=False)
+
+
+def read_sparse_matrix(data: Any, name: str) -> Any:
+    """Return a finite real matrix as a canonical float64 CSR array of our own."""
+    rows = open_matrix(data, name)
+    if scipy.sparse.issparse(data):
+        matrix = scipy.sparse.csr_array(data, dtype=np.float64, copy=True)
+    else:
+        blocks = [
+            scipy.sparse.csr_array(rows.read(part.start, part.stop), dtype=np.float64)
+            for part in row_slices(rows.n_rows, rows.length)
+        ]
+        matrix = scipy.sparse.vstack(blocks, format="csr")
+    matrix.sum_duplicates()
+    matrix.eliminate_zeros()
+    finite = np.isfinite(matrix.data)
+    if not finite.all():
+        row = np.searchsorted(matrix.indptr, finite.argmin(), side="right") - 1
+        raise ValueError(f"{name}: row {row} holds NaN or infinity")
+    return matrix
+
+
+def open_matrix(data: Any, name: str, *, allow_complex: bool = False) -> Rows:
+    rows = Rows(data, name, allow_complex=allow_complex)
+    if rows.one_row or 0 in rows.shape:
+        raise ValueError(f"{name} must have rows and columns, not shape {rows.shape}")
+    if max(rows.shape) > LARGEST_DIMENSION:
+        raise ValueError(f"{name} has shape {rows.shape}; the limit is {LARGEST_DIMENSION} each")
+    return rows
+
+
+def row_slices(n_rows: int, row_length: float, entries: int = 2**20) -> list[slice]:
+    """Cut rows into consecutive slices of about that many entries."""
+    step = max(int(entries / max(row_length, 1)), 1)
+    return [slice(first, min(first + step, n_rows)) for first in range(0, n_rows, step)]
 
 
 def _open(data: Any, name: str) -> tuple[Any, tuple[int, ...], np.dtype[Any]]:
@@ -112,11 +167,13 @@ def _frame_dtype(frame: Any) -> np.dtype[Any]:
     return np.dtype(object)
 
 
-def _working_dtype(stored: np.dtype[Any], name: str) -> np.dtype[Any]:
+def _working_dtype(stored: np.dtype[Any], name: str, allow_complex: bool) -> np.dtype[Any]:
     if stored.kind == "f" and stored.itemsize <= 4:
         return _SINGLE
     if stored.kind in "biufO":
         return _DOUBLE
+    if stored.kind == "c" and allow_complex:
+        return np.dtype(np.complex64 if stored.itemsize == 8 else np.complex128)
     if stored.kind == "c":
         raise TypeError(f"{name} is complex, and only real data is supported")
     raise TypeError(f"{name} must hold numbers, not {stored}")

@@ -51,7 +51,9 @@ class Runner:
             self._progress.close()
 
     def track(self, total: int, unit: str) -> Progress:
-        """Start the call's progress bar."""
+        """Start a progress bar, in place of the call's last one."""
+        if self._progress is not None:
+            self._progress.close()
         self._progress = Progress(self._show, total, unit)
         return self._progress
 
@@ -84,6 +86,15 @@ class Runner:
         """Like `map`, for tasks that leave their results in place."""
         for _ in self.map(task, items, work, largest_product):
             pass
+
+    def map_with_progress(
+        self, task: Callable[[Item], Result], items: Sequence[Item], work: float, unit: str
+    ) -> Iterator[Result]:
+        """Like `map`, with a bar that counts the items."""
+        progress = self.track(len(items), unit)
+        for result in self.map(task, items, work):
+            progress.advance(1)
+            yield result
 
     def guard_blas(self) -> ExitStack:
         """Hold BLAS at one thread from now until the context ends."""

@@ -9,11 +9,10 @@ from numpy.typing import ArrayLike, DTypeLike, NDArray
 
 from .._kernels.atoms import PreparedAtoms
 from .._kernels.gram import Gram
-from .._runtime.checks import LARGEST_DIMENSION, require_memory
-from .._runtime.rows import Rows
+from .._runtime.checks import require_memory
+from .._runtime.rows import open_matrix, row_slices
 from .._runtime.runner import Runner
 
-_ENTRIES_PER_TASK = 2**21
 _WORK_PER_ENTRY = 50
 
 
@@ -83,24 +82,17 @@ class Dictionary:
         return self._gram
 
 
-def prepare_atoms(dictionary: Any, runner: Runner, *, copy: bool = False) -> PreparedAtoms:
+def prepare_atoms(
+    dictionary: Any, runner: Runner, *, copy: bool = False, allow_complex: bool = False
+) -> PreparedAtoms:
     """Check and normalise any dictionary. An array in the kernels' form is borrowed."""
     if isinstance(dictionary, Dictionary):
         return dictionary._prepared
-    rows = Rows(dictionary, "dictionary")
-    if rows.one_row or 0 in rows.shape:
-        raise ValueError(
-            f"dictionary must have shape (n_atoms, n_features), both at least 1, not {rows.shape}"
-        )
-    if max(rows.shape) > LARGEST_DIMENSION:
-        raise ValueError(
-            f"dictionary has shape {rows.shape}; the limit is {LARGEST_DIMENSION} each"
-        )
+    rows = open_matrix(dictionary, "dictionary", allow_complex=allow_complex)
     entries = rows.n_rows * rows.length
     require_memory(entries * (4 + rows.dtype.itemsize), "the dictionary and its unit atoms")
     prepared = PreparedAtoms(rows.read_all(copy=copy))
-    step = max(_ENTRIES_PER_TASK // rows.length, 1)
-    slices = [slice(first, first + step) for first in range(0, rows.n_rows, step)]
+    slices = row_slices(rows.n_rows, rows.length)
     runner.run(prepared.normalise, slices, entries * _WORK_PER_ENTRY, largest_product=0)
     return prepared
 

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from .._runtime.checks import check_count
+from .._runtime.checks import check_count, check_numbers
 
 Errors = float | NDArray[np.float64] | None
 NO_LIMIT = sys.maxsize
@@ -36,17 +36,10 @@ def check_amounts(value: Any, name: str, n_signals: int) -> float | NDArray[np.f
     """Return one non-negative number, or one for each signal."""
     if type(value) is float and value >= 0:
         return value
-    amounts = np.asarray(value)
-    if amounts.dtype.kind not in "iuf" or np.ma.is_masked(value):
-        raise TypeError(f"{name} must be a real number, or one for each signal; not {value!r}")
+    amounts = check_numbers(value, name, lambda amount: amount >= 0, "zero or positive")
     if amounts.shape not in ((), (n_signals,)):
         raise ValueError(
             f"{name} must be one number or one for each of the {n_signals} signals, "
             f"not shape {amounts.shape}"
         )
-    valid = amounts >= 0
-    if not valid.all():
-        row = int(valid.argmin())
-        where = f" (row {row})" if amounts.ndim else ""
-        raise ValueError(f"{name} must be zero or positive, not {amounts.flat[row]}{where}")
     return np.require(amounts, np.float64, ["C", "A"]) if amounts.ndim else float(amounts)

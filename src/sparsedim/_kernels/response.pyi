@@ -1,0 +1,13 @@
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+class ResponseCurve:
+    threshold: float
+    slope: float
+    def __init__(self, coding_level: float) -> None: ...
+    def at(self, correlations: ArrayLike) -> NDArray[np.float64]: ...
+    def at_tangent(self, tangents: ArrayLike) -> NDArray[np.float64]: ...
+
+def respond_untabulated(
+    coding_levels: NDArray[np.float64], correlations: NDArray[np.float64]
+) -> None: ...

@@ -1,0 +1,147 @@
+"""How alike a dictionary's atoms are."""
+
+import math
+from functools import partial
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .._kernels import pairs
+from .._kernels.atoms import PreparedAtoms
+from .._kernels.tiles import Tiles
+from .._runtime.checks import check_count, require_memory
+from .._runtime.runner import Runner
+from ..coding.dictionary import prepare_atoms
+from .sweep import over_tiles
+
+# Atoms this close to parallel differ by an angle under 1.5e-6: single precision's rounding.
+TWIN_LEVEL = 1 - 1e-12
+_HEAP_ENTRIES = 2**21
+
+
+class Closest(NamedTuple):
+    coherence: float
+    pair: tuple[int, int] | None
+    duplicates: list[tuple[int, int]]
+
+
+def find_closest(prepared: PreparedAtoms, runner: Runner) -> Closest:
+    """Screen all tiles in single precision; settle in double those that could hold the maximum."""
+    atoms, scales = prepared.array, prepared.inverse_norms
+    exact = Tiles(atoms, scales)
+    contenders = [0]
+    if exact.n_tiles > 1:
+        rough = Tiles(atoms, scales, single=True)
+        screen = partial(pairs.screen_largest, rough, runner.cancel)
+        largest = np.array(list(over_tiles(screen, rough, runner)))
+        # The worst case for a sum of that many products of unit rows, plus the ranking's error.
+        slack = (2 * atoms.shape[1] + 8) * 2.0**-23 + 2.0**-15
+        contenders = np.flatnonzero(largest >= largest.max() - 2 * slack).tolist()
+
+    settle = partial(pairs.find_largest, exact, runner.cancel, TWIN_LEVEL)
+    best, pair = 0.0, None
+    first_twins: dict[int, int] = {}
+    for value, tile_pair, twins in over_tiles(settle, exact, runner, contenders):
+        if value > best:
+            best, pair = value, tile_pair
+        for earlier, later in twins:
+            first_twins.setdefault(later, earlier)
+    duplicates = sorted((earlier, later) for later, earlier in first_twins.items())
+    return Closest(min(best, 1.0), pair, duplicates)
+
+
+def coherence(
+    dictionary: Any, *, workers: int | None = None, progress: bool | None = None
+) -> float:
+    """Return the largest ``|cos|`` of the angle between two atoms.
+
+    The result is exact to double precision, and the Gram matrix is never held.
+
+    Parameters
+    ----------
+    dictionary : array_like or Dictionary, shape (n_atoms, n_features)
+        Real or complex atoms of any norm. Zero atoms are ignored.
+    workers, progress
+        As for `omp`.
+
+    Examples
+    --------
+    >>> import sparsedim as sd
+    >>> round(sd.coherence([[1, 0], [0, 1], [3, 4]]), 12)
+    0.8
+    """
+    with Runner(workers, progress) as runner:
+        return find_closest(prepare_atoms(dictionary, runner, allow_complex=True), runner).coherence
+
+
+def babel(
+    dictionary: Any, n_nonzero: int, *, workers: int | None = None, progress: bool | None = None
+) -> NDArray[np.float64]:
+    """Return the Babel function, or cumulative coherence, for 1 to `n_nonzero` atoms.
+
+    Entry ``k - 1`` is the largest sum of ``|cos|`` between one atom and k others. It starts at the
+    coherence, and stops growing once k takes in all other atoms. Parameters are as for `coherence`.
+
+    Examples
+    --------
+    >>> import sparsedim as sd
+    >>> sd.babel([[1, 0], [0, 1], [3, 4]], 3).round(12)
+    array([0.8, 1.4, 1.4])
+    """
+    n_nonzero = check_count(n_nonzero, "n_nonzero", minimum=1)
+    require_memory(8 * n_nonzero, "the Babel function")
+    with Runner(workers, progress) as runner:
+        prepared = prepare_atoms(dictionary, runner, allow_complex=True)
+        count = min(n_nonzero, len(prepared.array))
+        tiles = Tiles(prepared.array, prepared.inverse_norms, widest=_HEAP_ENTRIES // count + 1)
+
+        def band_sums(band: int) -> Any:
+            largest = pairs.largest_in_rows(tiles, count, runner.cancel, band)
+            largest.sort()
+            return np.minimum(largest[:, ::-1], 1).cumsum(axis=1).max(axis=0)
+
+        sums, work = np.zeros(count), tiles.tile_work * tiles.n_bands**2
+        for band in runner.map_with_progress(band_sums, range(tiles.n_bands), work, "bands"):
+            np.maximum(sums, band, out=sums)
+    return np.pad(sums, (0, n_nonzero - count), mode="edge")
+
+
+def welch_bound(n_atoms: int, n_features: int) -> float:
+    """Return a coherence that no dictionary of this shape can go below.
+
+    Examples
+    --------
+    >>> import sparsedim as sd
+    >>> sd.welch_bound(3, 2)
+    0.5
+    """
+    n_atoms = check_count(n_atoms, "n_atoms", minimum=1)
+    n_features = check_count(n_features, "n_features", minimum=1)
+    if n_atoms <= n_features:
+        return 0.0
+    return math.sqrt((n_atoms - n_features) / (n_features * (n_atoms - 1)))
+
+
+def guaranteed_sparsity(
+    dictionary: Any, *, workers: int | None = None, progress: bool | None = None
+) -> int:
+    """Return the largest K below ``(1 + 1/coherence) / 2``, and at most the number of atoms.
+
+    OMP and basis pursuit recover every code of up to K atoms exactly. Rounding, in the atoms or
+    in the coherence, never raises K. Parameters are as for `coherence`.
+
+    Examples
+    --------
+    >>> import numpy as np, scipy.linalg, sparsedim as sd
+    >>> sd.guaranteed_sparsity(np.vstack([np.eye(64), scipy.linalg.hadamard(64)]))
+    4
+    """
+    with Runner(workers, progress) as runner:
+        prepared = prepare_atoms(dictionary, runner, allow_complex=True)
+        return sparsity_below_bound(find_closest(prepared, runner).coherence, prepared.array)
+
+
+def sparsity_below_bound(measured: float, atoms: NDArray[Any]) -> int:
+    most = measured + 2 * float(np.finfo(atoms.dtype).eps) + (atoms.shape[1] + 4) * 2.0**-51
+    return min(math.ceil((1 + 1 / most) / 2) - 1, len(atoms))
