@@ -1,3 +1,5 @@
+from threading import Lock
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -13,4 +15,6 @@ def sum_squares(tiles: Tiles, cancel: Cancel, number: int) -> float: ...
 def sum_squared_responses(
     tiles: Tiles, response: ResponseCurve, cancel: Cancel, number: int
 ) -> float: ...
-def largest_in_rows(tiles: Tiles, count: int, cancel: Cancel, band: int) -> NDArray[np.float64]: ...
+def keep_largest(
+    tiles: Tiles, heaps: dict[int, tuple[Lock, NDArray[np.float64]]], cancel: Cancel, number: int
+) -> None: ...

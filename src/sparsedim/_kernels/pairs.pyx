@@ -1,9 +1,7 @@
-"""Sums and maxima over pairs of rows. Each function reduces one tile of a sweep, or one band."""
+"""Sums and maxima over pairs of rows. Each function reduces one tile of a sweep."""
 
 cimport numpy as cnp
 from libc.math cimport fabs, sqrt
-
-import numpy as np
 
 from .matrix cimport aligned, row_of
 from .primitives cimport cpu, sd_ranking, sd_screen
@@ -33,7 +31,7 @@ cdef class Visit:
         cdef Py_ssize_t down = triangle_row(number)
         with nogil:
             self.tile = compute_tile(
-                &tiles.sweep, down, number - triangle_size(down), False, scratch, &cancel.requested
+                &tiles.sweep, down, number - triangle_size(down), scratch, &cancel.requested
             )
         self.size = self.tile.height * self.tile.width
 
@@ -122,32 +120,34 @@ cdef double respond_to_twins(
     return at_half_angle(curve, sqrt(gap / (4 - gap)))
 
 
-def largest_in_rows(
-    Tiles tiles not None, Py_ssize_t count, Cancel cancel not None, Py_ssize_t band
-):
-    """For each row of a band, its `count` ≥ 1 largest moduli with other rows, in no order."""
-    cdef cnp.ndarray heaps = np.zeros((tiles.sweep.side, count))
-    cdef cnp.ndarray memory = tiles.workspaces.borrow()
-    cdef char* scratch = aligned(cnp.PyArray_DATA(memory))
-    cdef Py_ssize_t n_bands = tiles.n_bands, across, i, j
+def keep_largest(Tiles tiles, dict heaps, Cancel cancel, Py_ssize_t number):
+    """Offer each modulus to the heaps of both its rows.
+
+    `heaps` maps some bands to a lock and an array, with a min-heap for each row of the band.
+    """
+    cdef Visit visit = Visit(tiles, number, False, cancel)
+    for band, transposed in [(visit.tile.top, False), (visit.tile.left, True)]:
+        band //= tiles.sweep.side
+        if band in heaps:
+            lock, array = heaps[band]
+            with lock:
+                offer(&visit.tile, transposed, array)
+
+
+cdef int offer(const Tile* tile, bint transposed, cnp.ndarray heaps) except -1:
+    cdef Py_ssize_t count = heaps.shape[1], i, j
+    cdef Py_ssize_t across = count if transposed else 0
     cdef const double* row
     cdef double* heap
-    cdef Tile tile
-    if tiles.sweep.single or count < 1 or not 0 <= band < n_bands:
-        raise ValueError("this sweep has no such band")
     with nogil:
-        for across in range(n_bands):
-            if cancel.requested:
-                break
-            tile = compute_tile(&tiles.sweep, band, across, True, scratch, &cancel.requested)
-            for i in range(tile.height):
-                row = <const double*>tile.entries + i * tile.width
-                heap = <double*>cnp.PyArray_DATA(heaps) + i * count
-                for j in range(tile.width):
-                    if fabs(row[j]) > heap[0]:
-                        replace_least(heap, count, fabs(row[j]))
-    tiles.workspaces.give_back(memory)
-    return heaps
+        for i in range(tile.height):
+            row = <const double*>tile.entries + i * tile.width
+            heap = <double*>cnp.PyArray_DATA(heaps) + i * (count - across)
+            for j in range(tile.width):
+                if fabs(row[j]) > heap[0]:
+                    replace_least(heap, count, fabs(row[j]))
+                heap += across
+    return 0
 
 
 cdef inline void replace_least(double* heap, Py_ssize_t count, double value) noexcept nogil:

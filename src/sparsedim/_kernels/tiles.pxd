@@ -30,7 +30,6 @@ cdef Tile compute_tile(
     const Sweep* sweep,
     Py_ssize_t down,
     Py_ssize_t across,
-    bint both_triangles,
     char* scratch,
     const int* cancelled,
 ) noexcept nogil

@@ -3,6 +3,7 @@ from typing import Any
 from numpy.typing import NDArray
 
 class Tiles:
+    side: int
     n_bands: int
     n_tiles: int
     tile_work: float

@@ -41,7 +41,7 @@ cdef void load_panel(
 
 
 cdef void multiply(
-    const Sweep* sweep, const Tile* tile, bint both_triangles, floating* real, const int* cancelled
+    const Sweep* sweep, const Tile* tile, floating* real, const int* cancelled
 ) noexcept nogil:
     """Im(u·v̄) is the real inner product of u and i·v, so complex rows take a second product."""
     cdef Py_ssize_t size = tile.height * tile.width, start = 0, depth, i
@@ -49,7 +49,7 @@ cdef void multiply(
     cdef floating* upper = real + sweep.rows.parts * size
     cdef floating* other = upper + tile.height * DEPTH + 8
     cdef floating keep = 0
-    cdef bint symmetric = tile.top == tile.left and sweep.rows.parts == 1 and not both_triangles
+    cdef bint symmetric = tile.top == tile.left and sweep.rows.parts == 1
     while start < sweep.rows.length and not (keep and cancelled[0]):
         depth = min(DEPTH, sweep.rows.length - start)
         load_panel(sweep, tile.top, tile.height, start, depth, upper)
@@ -69,18 +69,13 @@ cdef void multiply(
             real[i] = <floating>sqrt(real[i] * real[i] + imaginary[i] * imaginary[i])
     if tile.top == tile.left:
         for i in range(tile.height):
-            memset(
-                real + i * tile.width + i,
-                0,
-                (1 if both_triangles else tile.width - i) * sizeof(floating),
-            )
+            memset(real + i * tile.width + i, 0, (tile.width - i) * sizeof(floating))
 
 
 cdef Tile compute_tile(
     const Sweep* sweep,
     Py_ssize_t down,
     Py_ssize_t across,
-    bint both_triangles,
     char* scratch,
     const int* cancelled,
 ) noexcept nogil:
@@ -90,9 +85,9 @@ cdef Tile compute_tile(
     tile.width = min(sweep.side, padded(sweep.rows.n_rows - tile.left))
     tile.entries = scratch
     if sweep.single:
-        multiply(sweep, &tile, both_triangles, <float*>scratch, cancelled)
+        multiply(sweep, &tile, <float*>scratch, cancelled)
     else:
-        multiply(sweep, &tile, both_triangles, <double*>scratch, cancelled)
+        multiply(sweep, &tile, <double*>scratch, cancelled)
     return tile
 
 
@@ -115,6 +110,10 @@ cdef class Tiles:
         self.sweep.single = single
         self.sweep.side = min(tile_side(self.sweep.rows.n_rows), padded(widest))
         self.workspaces = Workspaces(sweep_bytes(&self.sweep))
+
+    @property
+    def side(self):
+        return self.sweep.side
 
     @property
     def n_bands(self):

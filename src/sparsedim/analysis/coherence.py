@@ -2,6 +2,7 @@
 
 import math
 from functools import partial
+from threading import Lock
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -11,6 +12,7 @@ from .._kernels import pairs
 from .._kernels.atoms import PreparedAtoms
 from .._kernels.tiles import Tiles
 from .._runtime.checks import check_count, require_memory
+from .._runtime.rows import row_slices
 from .._runtime.runner import Runner
 from ..coding.dictionary import prepare_atoms
 from .sweep import over_tiles
@@ -95,16 +97,22 @@ def babel(
         prepared = prepare_atoms(dictionary, runner, allow_complex=True)
         count = min(n_nonzero, len(prepared.array))
         tiles = Tiles(prepared.array, prepared.inverse_norms, widest=_HEAP_ENTRIES // count + 1)
-
-        def band_sums(band: int) -> Any:
-            largest = pairs.largest_in_rows(tiles, count, runner.cancel, band)
-            largest.sort()
-            return np.minimum(largest[:, ::-1], 1).cumsum(axis=1).max(axis=0)
-
-        sums, work = np.zeros(count), tiles.tile_work * tiles.n_bands**2
-        for band in runner.map_with_progress(band_sums, range(tiles.n_bands), work, "bands"):
-            np.maximum(sums, band, out=sums)
+        sums = np.zeros(count)
+        for bands in row_slices(tiles.n_bands, tiles.side * count, _HEAP_ENTRIES):
+            for largest in _largest_in_rows(tiles, range(bands.start, bands.stop), count, runner):
+                largest.sort()
+                np.maximum(sums, largest[:, ::-1].clip(max=1).cumsum(axis=1).max(axis=0), out=sums)
     return np.pad(sums, (0, n_nonzero - count), mode="edge")
+
+
+def _largest_in_rows(tiles: Tiles, bands: range, count: int, runner: Runner) -> list[Any]:
+    """For each row of these bands, its `count` largest moduli with other rows, in no order."""
+    heaps = {band: (Lock(), np.zeros((tiles.side, count))) for band in bands}
+    down, across = np.tril_indices(tiles.n_bands)
+    touching = np.flatnonzero(np.isin(down, bands) | np.isin(across, bands)).tolist()
+    keep = partial(pairs.keep_largest, tiles, heaps, runner.cancel)
+    list(over_tiles(keep, tiles, runner, touching))
+    return [largest for _, largest in heaps.values()]
 
 
 def welch_bound(n_atoms: int, n_features: int) -> float:
