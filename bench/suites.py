@@ -1,5 +1,5 @@
 """Every suite, by name."""
 
-from . import analysis, pursuit
+from . import analysis, options, pursuit
 
-SUITES = {suite.name: suite for suite in [*pursuit.SUITES, *analysis.SUITES]}
+SUITES = {suite.name: suite for suite in [*pursuit.SUITES, *options.SUITES, *analysis.SUITES]}

@@ -2,13 +2,14 @@
 #ifndef SD_PRIMITIVES_H
 #define SD_PRIMITIVES_H
 
+#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
 enum {
     /* Scratch vectors are 64-byte aligned and padded to a multiple of this many elements. */
     SD_PAD = 16,
-    /* A history of projections is stored in panels this many atoms wide, so that a pass streams. */
+    /* A history of projections is stored in panels this many floats wide, so that a pass streams. */
     SD_PANEL = 128,
     /* Look-ahead forecasts this many picks, among this many atoms. */
     SD_AHEAD = 4,
@@ -18,16 +19,20 @@ enum {
 /* A ranking keeps an atom's place in the low bits of its score, which costs this relative error. */
 #define SD_RANK_ERROR (SD_PANEL * 0x1p-23)
 
+#define SD_LARGEST_ENTRY 0x1p100f
+
 /* One signal's single-precision view of the atoms. An atom's score is |c|, or with remainders
- * (|c| + correlation_slack)² / (n − remainder_slack): the most that c²/n can be. */
+ * (|c| + correlation_slack)² / (n − remainder_slack): the most that c²/n can be.
+ * If `positive`, a negative c counts as 0 or less. Complex numbers are two floats side by side. */
 typedef struct {
     float *correlations; /* c */
     float *remainders;   /* n, or NULL */
     ptrdiff_t n_atoms;   /* a multiple of SD_PAD */
     float correlation_slack, remainder_slack;
+    bool positive, is_complex;
 } sd_screen;
 
-/* q = (row − Σ weights[p]·history[p]) · gain;  history[depth] = q;  c −= step·q;  n −= q².
+/* q = (row − Σ weights[p]·history[p]) · gain;  history[depth] = q;  c −= step·q;  n −= |q|².
  * Without a history, q = row. Without a row, q = history[depth]. */
 typedef struct {
     const float *row;
@@ -35,8 +40,22 @@ typedef struct {
     ptrdiff_t panel_stride;
     float *weights;
     ptrdiff_t depth;
-    float gain, step;
+    float gain, step, imaginary_step;
 } sd_update;
+
+/* A stretch of the lasso's path, on which an atom's correlation is e + λ·a:
+ *     e = correlation_scale·correlations − Σ weights[2p]·gram[support[p]]
+ *     a = slope_scale·slopes + Σ weights[2p + 1]·gram[support[p]]
+ * The screen's remainders are the atoms' penalties ω, and its slacks are those of e and a. */
+typedef struct {
+    const float *slopes; /* or NULL */
+    float correlation_scale, slope_scale;
+    const float *gram;
+    ptrdiff_t gram_stride;
+    const int32_t *support;
+    const float *weights;
+    ptrdiff_t count;
+} sd_stretch;
 
 typedef struct {
     float best, second;
@@ -50,6 +69,10 @@ typedef struct {
 typedef struct {
     /* Applies the update, if there is one, and finds the two best scores in the same pass. */
     void (*rank)(const sd_screen *screen, const sd_update *update, sd_ranking *ranking);
+    /* totals += weight · (the most that |c|²/n can be), n being 1 without remainders. */
+    void (*add_scores)(const sd_screen *screen, float weight, float *totals);
+    /* out = the largest λ at which |e + λ·a| could reach λ·ω, at most SD_LARGEST_ENTRY. */
+    void (*bound_entries)(const sd_screen *screen, const sd_stretch *stretch, float *out);
     /* Stores the q of SD_AHEAD consecutive updates, reading the history once. */
     void (*project_ahead)(const sd_update *updates, ptrdiff_t n_atoms);
     /* atoms[i] = the atom of largest |c| among those whose number is i modulo SD_SHORTLIST. */
@@ -83,6 +106,8 @@ typedef struct {
     void (*correlate)(const sd_rows *rows, const double *vector, double *out);
     /* vector −= Σ weights[p]·rows[p] */
     void (*subtract)(const sd_rows *rows, const double *weights, double *vector);
+    /* (a, b) = (cosine·a + sine·b, cosine·b − sine·a) */
+    void (*rotate)(void *a, void *b, ptrdiff_t length, double cosine, double sine);
 } sd_row_primitives;
 
 typedef struct {

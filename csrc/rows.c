@@ -116,6 +116,16 @@ static void subtract(const sd_rows *rows, const double *weights, double *vector)
         subtract_some(rows, p, 1, weights, vector);
 }
 
+static void rotate(void *first, void *second, ptrdiff_t length, double cosine, double sine)
+{
+    ELEMENT *restrict a = first, *restrict b = second;
+    for (ptrdiff_t i = 0; i < length; i++) {
+        double x = a[i], y = b[i];
+        a[i] = cosine * x + sine * y;
+        b[i] = cosine * y - sine * x;
+    }
+}
+
 const sd_row_primitives JOIN(JOIN(sd_rows, ELEMENT), ISA) = {
-    sum_squares, to_double, to_float, correlate, subtract,
+    sum_squares, to_double, to_float, correlate, subtract, rotate,
 };

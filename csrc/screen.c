@@ -1,6 +1,4 @@
 /* sd_screen_primitives, compiled once for each ISA. */
-#include <stdbool.h>
-
 #include "primitives.h"
 #include "vector.h"
 
@@ -26,78 +24,123 @@ INLINE void prefetch(const float *from, int count)
         __builtin_prefetch(from + i, 0, 2);
 }
 
-INLINE float *history_at(const sd_update *update, ptrdiff_t depth, size_t atom)
+INLINE float *history_at(const sd_update *update, ptrdiff_t depth, size_t place)
 {
-    return update->history + atom / SD_PANEL * update->panel_stride + depth * SD_PANEL +
-           atom % SD_PANEL;
+    return update->history + place / SD_PANEL * update->panel_stride + depth * SD_PANEL +
+           place % SD_PANEL;
 }
 
-/* One pass over `width` vectors of atoms, which start at `first` and lie in one panel. */
-INLINE void pass_strip(const sd_screen *screen, const sd_update *update, pass_kind kind,
-                       bool weighted, ptrdiff_t first, int width, leaders *lead)
-{
-    vfloat q[STRIP];
-    ptrdiff_t offset = (size_t)first % SD_PANEL;
-    if (kind != RANK_ONLY) {
-        const float *row =
-            kind == REUSE_ROW ? history_at(update, update->depth, first) : update->row + first;
-        UNROLL for (int v = 0; v < width; v++)
-            q[v] = ((const vfloat *)row)[v];
-    }
-    if (kind == PROJECT_ROW) {
-        float *past = history_at(update, 0, first);
-        for (ptrdiff_t p = 0; p < update->depth; p++, past += SD_PANEL)
-            UNROLL for (int v = 0; v < width; v++)
-                q[v] -= update->weights[p] * ((vfloat *)past)[v];
-        UNROLL for (int v = 0; v < width; v++)
-            ((vfloat *)past)[v] = q[v] *= update->gain;
-    }
+/* What is known of a pass when it is compiled. */
+typedef struct {
+    pass_kind kind;
+    bool weighted, is_complex;
+} variant;
 
-    vfloat *correlations = (vfloat *)(screen->correlations + first);
-    vfloat before = lead->best;
-    UNROLL for (int v = 0; v < width; v++) {
-        vfloat c = correlations[v];
-        if (kind != RANK_ONLY)
-            correlations[v] = c -= update->step * q[v];
-        vfloat score = c;
-        if (weighted) {
-            vfloat *remainders = (vfloat *)(screen->remainders + first);
-            vfloat n = remainders[v];
-            if (kind != RANK_ONLY)
-                remainders[v] = n -= q[v] * q[v];
-            vfloat most = magnitude(c) + screen->correlation_slack;
-            score = most * most / larger(n - screen->remainder_slack, splat(0x1p-100f));
+INLINE int32_t sign_mask(const sd_screen *screen) { return screen->positive ? -1 : INT32_MAX; }
+
+/* One vector of real correlations as they are, or the moduli of two of complex ones. */
+INLINE vfloat comparable(const vfloat *c, bool is_complex)
+{
+    if (is_complex)
+        return square_root(squared_moduli(c[0], c[1]));
+    return c[0];
+}
+
+/* The most that c²/n can be. */
+INLINE vfloat most_gain(const sd_screen *screen, vfloat c, vfloat n)
+{
+    vfloat most = (vfloat)((vint)c & sign_mask(screen)) + screen->correlation_slack;
+    most = larger(most, splat(0));
+    return most * most / larger(n - screen->remainder_slack, splat(0x1p-100f));
+}
+
+/* The update's q for `width` vectors, from float `first` on, which lie in one panel. */
+INLINE void find_row(const sd_update *update, variant is, ptrdiff_t first, int width, vfloat *q)
+{
+    const float *row =
+        is.kind == REUSE_ROW ? history_at(update, update->depth, first) : update->row + first;
+    UNROLL for (int v = 0; v < width; v++)
+        q[v] = ((const vfloat *)row)[v];
+    if (is.kind != PROJECT_ROW)
+        return;
+    vfloat turned[STRIP] = {0};
+    float *past = history_at(update, 0, first);
+    for (ptrdiff_t p = 0; p < update->depth; p++, past += SD_PANEL)
+        UNROLL for (int v = 0; v < width; v++) {
+            vfloat old = ((vfloat *)past)[v];
+            if (is.is_complex) {
+                KEEP_IN_REGISTER(old);
+                turned[v] -= update->weights[2 * p + 1] * old;
+            }
+            q[v] -= update->weights[is.is_complex ? 2 * p : p] * old;
         }
-        vint place = lane_numbers() + (int32_t)offset + v * FLOATS;
-        vfloat key = (vfloat)(((vint)score & (INT32_MAX - (SD_PANEL - 1))) | place);
+    UNROLL for (int v = 0; v < width; v++) {
+        if (is.is_complex)
+            q[v] += times_i(turned[v]);
+        ((vfloat *)past)[v] = q[v] *= update->gain;
+    }
+}
+
+INLINE void pass_strip(const sd_screen *screen, const sd_update *update, variant is,
+                       ptrdiff_t first, int width, leaders *lead)
+{
+    vfloat q[STRIP], c[2], before = lead->best;
+    vfloat *correlations = (vfloat *)(screen->correlations + first);
+    int parts = is.is_complex ? 2 : 1;
+    size_t atom = (size_t)first / parts, offset = atom % SD_PANEL;
+    if (is.kind != RANK_ONLY)
+        find_row(update, is, first, width, q);
+
+    UNROLL for (int group = 0; group < width / parts; group++) {
+        UNROLL for (int part = 0; part < parts; part++) {
+            int v = group * parts + part;
+            c[part] = correlations[v];
+            if (is.kind != RANK_ONLY && is.is_complex)
+                c[part] -= update->imaginary_step * times_i(q[v]);
+            if (is.kind != RANK_ONLY)
+                correlations[v] = c[part] -= update->step * q[v];
+        }
+        vfloat score = comparable(c, is.is_complex);
+        if (is.weighted) {
+            vfloat *n = (vfloat *)(screen->remainders + atom) + group, *at = q + group * parts;
+            if (is.kind != RANK_ONLY && is.is_complex)
+                *n -= squared_moduli(at[0], at[1]);
+            else if (is.kind != RANK_ONLY)
+                *n -= at[0] * at[0];
+            score = most_gain(screen, score, *n);
+        }
+        vint place = lane_numbers() + (int32_t)offset + group * FLOATS;
+        vfloat key = (vfloat)(((vint)score & (sign_mask(screen) & -SD_PANEL)) | place);
         lead->second = larger(lead->second, smaller(lead->best, key));
         lead->best = larger(lead->best, key);
     }
-    lead->panel = choose(lead->best > before, (vint){0} + (int32_t)(first - offset), lead->panel);
+    lead->panel = choose(lead->best > before, (vint){0} + (int32_t)(atom - offset), lead->panel);
 }
 
-INLINE void pass(const sd_screen *shared_screen, const sd_update *shared_update, pass_kind kind,
-                 bool weighted, sd_ranking *ranking)
+INLINE void pass(const sd_screen *shared_screen, const sd_update *shared_update, variant is,
+                 sd_ranking *ranking)
 {
     /* Local copies: the compiler then knows that the pass's stores cannot change them. */
     const sd_screen screen = *shared_screen;
-    const sd_update update = kind == RANK_ONLY ? (sd_update){0} : *shared_update;
+    const sd_update update = is.kind == RANK_ONLY ? (sd_update){0} : *shared_update;
     leaders lead = {splat(-1), splat(-1), {0}};
+    const int parts = is.is_complex ? 2 : 1;
+    /* A complex pass has two sets of accumulators, and only AVX-512 has the registers. */
+    const int widest = is.is_complex && FLOATS < 16 ? STRIP / 2 : STRIP, span = widest * FLOATS;
+    const ptrdiff_t length = screen.n_atoms * parts;
 
     /* Alternate the direction, so that a pass starts on what the last one left in the cache. */
-    ptrdiff_t first = screen.n_atoms / (STRIP * FLOATS) * (STRIP * FLOATS);
-    bool backwards = kind == PROJECT_ROW && update.depth % 2;
-    ptrdiff_t stride = backwards ? -STRIP * FLOATS : STRIP * FLOATS;
-    ptrdiff_t at = backwards ? first + stride : 0;
-    for (ptrdiff_t left = first; left > 0; left -= STRIP * FLOATS, at += stride) {
-        if (kind == PROJECT_ROW && left > PREFETCH_DISTANCE)
-            prefetch(update.row + at + (backwards ? -PREFETCH_DISTANCE : PREFETCH_DISTANCE),
-                     STRIP * FLOATS);
-        pass_strip(&screen, &update, kind, weighted, at, STRIP, &lead);
+    ptrdiff_t first = (size_t)length / span * span;
+    bool backwards = is.kind == PROJECT_ROW && update.depth % 2;
+    ptrdiff_t stride = backwards ? -span : span, at = backwards ? first - span : 0;
+    for (ptrdiff_t left = first; left > 0; left -= span, at += stride) {
+        if (is.kind == PROJECT_ROW && left > PREFETCH_DISTANCE)
+            prefetch(update.row + at + (backwards ? -PREFETCH_DISTANCE : PREFETCH_DISTANCE), span);
+        pass_strip(&screen, &update, is, at, widest, &lead);
     }
     UNROLL for (int width = STRIP / 2; width > 0; width /= 2)
-        if (width * FLOATS >= SD_PAD && first + width * FLOATS <= screen.n_atoms) {
-            pass_strip(&screen, &update, kind, weighted, first, width, &lead);
+        if (width < widest && width * FLOATS >= SD_PAD * parts && first + width * FLOATS <= length) {
+            pass_strip(&screen, &update, is, first, width, &lead);
             first += width * FLOATS;
         }
 
@@ -109,25 +152,89 @@ INLINE void pass(const sd_screen *shared_screen, const sd_update *shared_update,
     ranking->atom = lead.panel[place & (FLOATS - 1)] + place;
 }
 
-INLINE void rank_by(const sd_screen *screen, const sd_update *update, bool weighted,
-                    sd_ranking *ranking)
+INLINE void rank_as(const sd_screen *screen, const sd_update *update, bool weighted,
+                    bool is_complex, sd_ranking *ranking)
 {
     if (!update)
-        pass(screen, update, RANK_ONLY, weighted, ranking);
+        pass(screen, update, (variant){RANK_ONLY, weighted, is_complex}, ranking);
     else if (!update->history)
-        pass(screen, update, SUBTRACT_ROW, weighted, ranking);
+        pass(screen, update, (variant){SUBTRACT_ROW, weighted, is_complex}, ranking);
     else if (!update->row)
-        pass(screen, update, REUSE_ROW, weighted, ranking);
+        pass(screen, update, (variant){REUSE_ROW, weighted, is_complex}, ranking);
     else
-        pass(screen, update, PROJECT_ROW, weighted, ranking);
+        pass(screen, update, (variant){PROJECT_ROW, weighted, is_complex}, ranking);
+}
+
+static __attribute__((noinline)) void rank_complex(const sd_screen *screen,
+                                                   const sd_update *update, sd_ranking *ranking)
+{
+    if (screen->remainders)
+        rank_as(screen, update, true, true, ranking);
+    else
+        rank_as(screen, update, false, true, ranking);
 }
 
 static void rank(const sd_screen *screen, const sd_update *update, sd_ranking *ranking)
 {
-    if (screen->remainders)
-        rank_by(screen, update, true, ranking);
+    if (screen->is_complex)
+        rank_complex(screen, update, ranking);
+    else if (screen->remainders)
+        rank_as(screen, update, true, false, ranking);
     else
-        rank_by(screen, update, false, ranking);
+        rank_as(screen, update, false, false, ranking);
+}
+
+static void add_scores(const sd_screen *shared_screen, float weight, float *totals)
+{
+    const sd_screen screen = *shared_screen;
+    const vfloat *c = (const vfloat *)screen.correlations, *n = (const vfloat *)screen.remainders;
+    for (ptrdiff_t v = 0; v < screen.n_atoms / FLOATS; v++) {
+        vfloat size = comparable(c + (v << screen.is_complex), screen.is_complex);
+        ((vfloat *)totals)[v] += weight * most_gain(&screen, size, n ? n[v] : splat(1));
+    }
+}
+
+INLINE void bound_strip(const sd_screen *screen, const sd_stretch *stretch, ptrdiff_t first,
+                        int width, float *out)
+{
+    vfloat e[STRIP / 2], a[STRIP / 2] = {0};
+    UNROLL for (int v = 0; v < width; v++) {
+        e[v] = stretch->correlation_scale * ((const vfloat *)(screen->correlations + first))[v];
+        if (stretch->slopes)
+            a[v] = stretch->slope_scale * ((const vfloat *)(stretch->slopes + first))[v];
+    }
+    for (ptrdiff_t p = 0; p < stretch->count; p++) {
+        const float *row = stretch->gram + stretch->support[p] * stretch->gram_stride + first;
+        UNROLL for (int v = 0; v < width; v++) {
+            vfloat g = ((const vfloat *)row)[v];
+            KEEP_IN_REGISTER(g);
+            e[v] -= stretch->weights[2 * p] * g;
+            a[v] += stretch->weights[2 * p + 1] * g;
+        }
+    }
+    UNROLL for (int v = 0; v < width; v++) {
+        /* The atom enters with the sign of e, at λ = |e| / (ω − sign·a). */
+        vfloat size = (vfloat)((vint)e[v] & sign_mask(screen));
+        vint along = (vint)a[v] ^ ((vint)e[v] & ~sign_mask(screen));
+        along = choose(size > screen->correlation_slack, along, (vint)magnitude(a[v]));
+        vfloat room = ((const vfloat *)(screen->remainders + first))[v] - (vfloat)along;
+        vfloat entry = larger(splat(0), size + screen->correlation_slack) /
+                       larger(room - screen->remainder_slack, splat(1 / SD_LARGEST_ENTRY));
+        /* In this order, a NaN from overflow also becomes the largest entry. */
+        ((vfloat *)(out + first))[v] = smaller(entry, splat(SD_LARGEST_ENTRY));
+    }
+}
+
+static void bound_entries(const sd_screen *shared_screen, const sd_stretch *shared_stretch,
+                          float *out)
+{
+    const sd_screen screen = *shared_screen;
+    const sd_stretch stretch = *shared_stretch;
+    ptrdiff_t first = 0;
+    for (; first + STRIP / 2 * FLOATS <= screen.n_atoms; first += STRIP / 2 * FLOATS)
+        bound_strip(&screen, &stretch, first, STRIP / 2, out);
+    for (; first < screen.n_atoms; first += FLOATS)
+        bound_strip(&screen, &stretch, first, 1, out);
 }
 
 /* As many vectors as leave SD_AHEAD accumulators for each in the registers. */
@@ -246,5 +353,6 @@ static void find_places(const int32_t *keys, ptrdiff_t count, int32_t *places)
 }
 
 const sd_screen_primitives JOIN(sd_screen, ISA) = {
-    rank, project_ahead, find_shortlist, extend_triangle, solve_triangle, find_places,
+    rank,           add_scores,      bound_entries,  project_ahead,
+    find_shortlist, extend_triangle, solve_triangle, find_places,
 };

@@ -64,25 +64,58 @@ INLINE vfloat larger(vfloat a, vfloat b) { return (vfloat)choose(a > b, (vint)a,
 INLINE vfloat smaller(vfloat a, vfloat b) { return (vfloat)choose(a < b, (vint)a, (vint)b); }
 #endif
 
-/* Lane i of the result is lane i ^ distance of v: the step of a butterfly reduction. */
-#if VECTOR_BYTES == 64
-#define FLOAT_LANES(d) DOUBLE_LANES(d), 8 ^ d, 9 ^ d, 10 ^ d, 11 ^ d, 12 ^ d, 13 ^ d, 14 ^ d, 15 ^ d
-#define DOUBLE_LANES(d) 0 ^ d, 1 ^ d, 2 ^ d, 3 ^ d, 4 ^ d, 5 ^ d, 6 ^ d, 7 ^ d
-#elif VECTOR_BYTES == 32
-#define FLOAT_LANES(d) DOUBLE_LANES(d), 4 ^ d, 5 ^ d, 6 ^ d, 7 ^ d
-#define DOUBLE_LANES(d) 0 ^ d, 1 ^ d, 2 ^ d, 3 ^ d
+#ifdef INTRINSIC
+INLINE vfloat square_root(vfloat v) { return INTRINSIC(sqrt_ps)(v); }
 #else
-#define FLOAT_LANES(d) DOUBLE_LANES(d), 2 ^ d, 3 ^ d
-#define DOUBLE_LANES(d) 0 ^ d, 1 ^ d
+INLINE vfloat square_root(vfloat v)
+{
+    for (int i = 0; i < FLOATS; i++)
+        v[i] = __builtin_sqrtf(v[i]);
+    return v;
+}
+#endif
+
+/* FLOAT_LANES(f, x) is f(0, x), f(1, x), ... for each lane of a vfloat. */
+#define LANES_2(f, x) f(0, x), f(1, x)
+#define LANES_4(f, x) LANES_2(f, x), f(2, x), f(3, x)
+#define LANES_8(f, x) LANES_4(f, x), f(4, x), f(5, x), f(6, x), f(7, x)
+#define LANES_16(f, x)                                                                             \
+    LANES_8(f, x), f(8, x), f(9, x), f(10, x), f(11, x), f(12, x), f(13, x), f(14, x), f(15, x)
+#if VECTOR_BYTES == 64
+#define FLOAT_LANES LANES_16
+#define DOUBLE_LANES LANES_8
+#elif VECTOR_BYTES == 32
+#define FLOAT_LANES LANES_8
+#define DOUBLE_LANES LANES_4
+#else
+#define FLOAT_LANES LANES_4
+#define DOUBLE_LANES LANES_2
 #endif
 #ifdef __clang__
-#define SWAP_FLOATS(v, distance) __builtin_shufflevector(v, v, FLOAT_LANES((distance % FLOATS)))
-#define SWAP_DOUBLES(v, distance) __builtin_shufflevector(v, v, DOUBLE_LANES((distance % DOUBLES)))
+#define SHUFFLE(index_type, a, b, ...) __builtin_shufflevector(a, b, __VA_ARGS__)
 #else
 typedef int64_t vlong __attribute__((vector_size(VECTOR_BYTES)));
-#define SWAP_FLOATS(v, distance) __builtin_shuffle(v, (vint){FLOAT_LANES(distance)})
-#define SWAP_DOUBLES(v, distance) __builtin_shuffle(v, (vlong){DOUBLE_LANES(distance)})
+#define SHUFFLE(index_type, a, b, ...) __builtin_shuffle(a, b, (index_type){__VA_ARGS__})
 #endif
+
+/* Lane i of the result is lane i ^ distance of v: the step of a butterfly reduction. */
+#define FLIP(i, distance) ((i) ^ (distance))
+#define SWAP_FLOATS(v, distance) SHUFFLE(vint, v, v, FLOAT_LANES(FLIP, distance % FLOATS))
+#define SWAP_DOUBLES(v, distance) SHUFFLE(vlong, v, v, DOUBLE_LANES(FLIP, distance % DOUBLES))
+
+/* The squared moduli of the complex numbers in two vectors. */
+#define PART(i, part) (2 * (i) + (part))
+INLINE vfloat squared_moduli(vfloat a, vfloat b)
+{
+    vfloat real = SHUFFLE(vint, a, b, FLOAT_LANES(PART, 0));
+    vfloat imaginary = SHUFFLE(vint, a, b, FLOAT_LANES(PART, 1));
+    return real * real + imaginary * imaginary;
+}
+
+INLINE vfloat times_i(vfloat v)
+{
+    return (vfloat)((vint)SWAP_FLOATS(v, 1) ^ (((lane_numbers() & 1) - 1) & INT32_MIN));
+}
 
 /* Every lane of the result is the largest lane of v. */
 INLINE vfloat spread_largest(vfloat v)

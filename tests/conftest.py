@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 import sparsedim as sd
-from sparsedim.coding import batch
+from sparsedim.coding import job
 from tests.helpers import GREEDY
 
 
@@ -29,5 +29,5 @@ def dtype(request):
 @pytest.fixture(params=["gram", "residuals"])
 def source(request, monkeypatch):
     """Takes every call's correlations from one source, whatever the cost model says."""
-    planned = batch.Coder
-    monkeypatch.setattr(batch, "Coder", lambda *args: planned(*args, request.param == "gram"))
+    planned = job.Coder
+    monkeypatch.setattr(job, "Coder", lambda *args: planned(*args, request.param == "gram"))

@@ -10,8 +10,15 @@ ROOT = Path(__file__).parents[1]
 GREEDY = ["matching_pursuit", "omp", "ormp"]
 
 
+def gaussian(rng, shape, dtype=float):
+    values = rng.standard_normal(shape)
+    if np.dtype(dtype).kind == "c":
+        values = values + 1j * rng.standard_normal(shape)
+    return values.astype(dtype)
+
+
 def unit_rows(rng, n_rows, length, dtype=float):
-    rows = rng.standard_normal((n_rows, length))
+    rows = gaussian(rng, (n_rows, length), np.promote_types(dtype, float))
     return (rows / np.linalg.norm(rows, axis=1, keepdims=True)).astype(dtype)
 
 
@@ -47,7 +54,7 @@ def assert_identical(actual, expected):
 
 
 def tolerance_for(dtype):
-    return 2e-5 if dtype == np.float32 else 1e-12
+    return 2e-5 if np.dtype(dtype).char in "fF" else 1e-12
 
 
 def peak_bytes(call):

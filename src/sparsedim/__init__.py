@@ -18,7 +18,7 @@ from .analysis import (
     participation_ratio,
     welch_bound,
 )
-from .coding import CodingInfo, Dictionary, matching_pursuit, omp, ormp
+from .coding import CodingInfo, Dictionary, basis_pursuit, lasso, matching_pursuit, omp, ormp, somp
 
 if TYPE_CHECKING:
     from . import bases, expansion
@@ -30,15 +30,18 @@ __all__ = [
     "DictionaryReport",
     "babel",
     "bases",
+    "basis_pursuit",
     "coherence",
     "describe",
     "expansion",
     "guaranteed_sparsity",
+    "lasso",
     "matching_pursuit",
     "omp",
     "ormp",
     "participation_ratio",
     "show_config",
+    "somp",
     "welch_bound",
 ]
 

@@ -104,13 +104,20 @@ def test_one_signal_in_any_form(clean, form):
         ("f8", "f4", "f8"),
         ("u1", "f4", "f8"),
         ("f4", "i2", "f8"),
+        ("c8", "f4", "c8"),
+        ("f2", "c8", "c8"),
+        ("c8", "f8", "c16"),
+        ("f8", "c8", "c16"),
+        ("c16", "f4", "c16"),
     ],
 )
 def test_results_are_single_only_if_both_inputs_are(clean, signals, atoms, result):
     codes = sd.omp(clean[0].astype(signals), clean[1].astype(atoms), n_nonzero=4)
     expected = sd.omp(*clean, n_nonzero=4).toarray()
     assert codes.dtype == result
-    np.testing.assert_allclose(codes.toarray(), expected, atol=1e-4 if result == "f4" else 1e-13)
+    np.testing.assert_allclose(
+        codes.toarray(), expected, atol=1e-4 if result in ("f4", "c8") else 1e-13
+    )
 
 
 @pytest.mark.parametrize("bad", [np.nan, np.inf, -np.inf])
@@ -126,12 +133,15 @@ def test_the_first_row_that_is_not_finite_is_named(coder, dtype, bad):
 MASKED = np.ma.array(np.eye(2), mask=[[0, 0], [0, 1]])
 
 
+@pytest.mark.parametrize("atoms", [MASKED, list(MASKED)])
+def test_masked_atoms_are_refused(atoms):
+    with pytest.raises(ValueError, match="dictionary: row 1 has masked entries"):
+        sd.omp(np.eye(2), atoms, n_nonzero=1)
+
+
 @pytest.mark.parametrize(
     ("data", "error", "message"),
     [
-        (np.eye(2) * 1j, TypeError, "is complex"),
-        (MASKED, ValueError, "row 1 has masked entries"),
-        (list(MASKED), ValueError, "row 1 has masked entries"),
         ([["1", "2"]], TypeError, "must hold numbers"),
         (pd.DataFrame({"a": [1.0], "b": ["2"]}), TypeError, "row 0 holds something that is not"),
         (np.array([[1, 1j]], object), TypeError, "row 0 holds something that is not"),

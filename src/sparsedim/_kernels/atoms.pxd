@@ -7,10 +7,12 @@ from .status cimport Outcome
 cdef struct Atoms:
     # Exact arithmetic reads the given rows and scales them by their inverse norms (0 for a zero
     # atom). Screens read single-precision unit atoms, padded with zero atoms to n_padded.
+    # n_features counts real numbers, of which an entry has `parts`.
     Matrix given
     double* inverse_norms
     float* unit
     Py_ssize_t n_atoms, n_padded, n_features
+    int parts
 
 
 cdef class PreparedAtoms:

@@ -31,6 +31,7 @@ cdef Atoms lay_out_atoms(Matrix given, char* memory) noexcept nogil:
     atoms.n_atoms = given.n_rows
     atoms.n_padded = padded(given.n_rows)
     atoms.n_features = given.length
+    atoms.parts = given.parts
     atoms.inverse_norms = <double*>memory
     atoms.unit = <float*>(atoms.inverse_norms + atoms.n_padded)
     memset(

@@ -25,3 +25,15 @@ cdef void dot_own_rows(
 cdef double quadratic_form(
     const double* triangle, const double* vector, Py_ssize_t length, double* scratch
 ) noexcept nogil
+
+cdef void correlate_rows(
+    const float* left,
+    Py_ssize_t n_left,
+    const float* right,
+    Py_ssize_t n_right,
+    Py_ssize_t length,
+    int parts,
+    float scale,
+    float* out,
+    Py_ssize_t out_stride,
+) noexcept nogil

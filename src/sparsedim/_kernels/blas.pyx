@@ -1,6 +1,17 @@
 """SciPy's column-major BLAS, for contiguous rows. Callers keep every size below 2³¹."""
 
-from scipy.linalg.cython_blas cimport ddot, dgemm, dgemv, dspmv, dsyrk, sgemm, sgemv, ssyrk
+from scipy.linalg.cython_blas cimport (
+    cgemm,
+    cgemv,
+    ddot,
+    dgemm,
+    dgemv,
+    dspmv,
+    dsyrk,
+    sgemm,
+    sgemv,
+    ssyrk,
+)
 
 from blas_integer cimport blas_int
 
@@ -30,6 +41,31 @@ cdef void dot_rows(
         gemv("T", &k, &m, &scale, a, &k, b, &step, &keep, out, &step)
     else:
         gemm("T", "N", &m, &n, &k, &scale, a, &k, b, &k, &keep, out, &ld)
+
+
+cdef void correlate_rows(
+    const float* left,
+    Py_ssize_t n_left,
+    const float* right,
+    Py_ssize_t n_right,
+    Py_ssize_t length,
+    int parts,
+    float scale,
+    float* out,
+    Py_ssize_t out_stride,
+) noexcept nogil:
+    """out = scale · left @ right.conj().T, for entries of `parts` floats. Sizes count floats."""
+    if parts == 1:
+        dot_rows(left, n_left, right, n_right, length, scale, 0, out, out_stride)
+        return
+    cdef blas_int m = n_right, n = n_left, k = length // 2, ld = out_stride // 2, step = 1
+    cdef float complex alpha = scale, zero = 0
+    cdef float complex* a = <float complex*>right
+    cdef float complex* b = <float complex*>left
+    if n_left == 1:
+        cgemv("C", &k, &m, &alpha, a, &k, b, &step, &zero, <float complex*>out, &step)
+    else:
+        cgemm("C", "N", &m, &n, &k, &alpha, a, &k, b, &k, &zero, <float complex*>out, &ld)
 
 
 cdef void dot_own_rows(

@@ -13,8 +13,9 @@ from .state cimport PENDING, RUNNING, CholeskyFactor
 from .support cimport (
     correlate_atoms,
     is_dependent,
-    load_atom,
     load_signal,
+    load_unit_atom,
+    rank_of,
     set_floors,
     squared_norm,
     subtract_atoms,
@@ -36,19 +37,48 @@ cdef bint describe_pick(
     """Find the Cholesky row of a pick at update.depth. False if its pivot is too small to trust.
 
     Row p of the history holds every atom's correlation with the p-th orthonormalised pick, so the
-    atom's column w is L's new row. Its pivot is ℓ = √(1 − w·w), the residual's component along
-    the new direction is y = c/ℓ, and the energy falls by y².
+    atom's column, conjugated, is L's new row w. Its pivot is ℓ = √(1 − ‖w‖²), the residual's
+    component along the new direction is y = c/ℓ, and the energy falls by y².
     """
-    cdef const float* column = history_column(update, atom)
+    cdef Py_ssize_t place = atom << screen.is_complex, p
+    cdef const float* column = history_column(update, place)
     cdef float squared_pivot = 1, w
-    cdef Py_ssize_t p
     for p in range(update.depth):
-        update.weights[p] = w = column[p * SD_PANEL]
+        update.weights[p << screen.is_complex] = w = column[p * SD_PANEL]
+        squared_pivot -= w * w
+    for p in range(update.depth if screen.is_complex else 0):
+        update.weights[2 * p + 1] = w = -column[p * SD_PANEL + 1]
         squared_pivot -= w * w
     if job.noise >= WORST_CONTRACTION * squared_pivot:
         return False
     update.gain = 1 / sqrtf(squared_pivot)
-    update.step = screen.correlations[atom] * update.gain
+    update.step = screen.correlations[place] * update.gain
+    update.imaginary_step = screen.correlations[place + 1] * update.gain if screen.is_complex else 0
+    return True
+
+
+cdef sd_squared_norms extend_by_complex_atom(const Round* job, Pursuit* s) noexcept nogil:
+    """The inverse factor is real: a complex atom d adds a row for d and one for i·d."""
+    cdef CholeskyFactor* factor = &s.cholesky
+    cdef sd_update half = s.update
+    cdef Py_ssize_t p
+    half.depth = 2 * s.count
+    cpu.screen.extend_triangle(factor.inverse, factor.stride, &half, factor.travel)
+    for p in range(s.count):
+        job.solution[2 * p], job.solution[2 * p + 1] = -half.weights[2 * p + 1], half.weights[2 * p]
+    job.solution[half.depth] = 0
+    half.weights, half.step = job.solution, half.imaginary_step
+    half.depth += 1
+    return cpu.screen.extend_triangle(factor.inverse, factor.stride, &half, factor.travel)
+
+
+cdef bint is_surely_positive(const Round* job, Pursuit* s) noexcept nogil:
+    cdef double slack = job.noise * s.cholesky.growth * (s.base + s.distance)
+    cdef Py_ssize_t p
+    estimate_coefficients(job, s)
+    for p in range(s.count):
+        if s.coefficients[p] <= slack:
+            return False
     return True
 
 
@@ -59,7 +89,12 @@ cdef Stop append(const Round* job, Pursuit* s, Py_ssize_t atom) noexcept nogil:
     s.update.depth = s.count
     if not describe_pick(job, &s.screen, atom, &s.update):
         return PENDING
-    squares = cpu.screen.extend_triangle(factor.inverse, factor.stride, &s.update, factor.travel)
+    if s.screen.is_complex:
+        squares = extend_by_complex_atom(job, s)
+    else:
+        squares = cpu.screen.extend_triangle(
+            factor.inverse, factor.stride, &s.update, factor.travel
+        )
     # G has a unit diagonal, so ‖G⁻¹‖₂ ≤ ‖L⁻¹‖_F² − (k − 2).
     factor.growth += squares.row - 1
     if job.noise * factor.growth > WORST_CONTRACTION:
@@ -68,24 +103,25 @@ cdef Stop append(const Round* job, Pursuit* s, Py_ssize_t atom) noexcept nogil:
     s.support[s.count] = <int32_t>atom
     s.count += 1
     s.exact = False
-    s.energy -= <double>s.update.step * s.update.step
+    s.energy -= <double>s.update.step * s.update.step + s.update.imaginary_step**2
     s.distance = sqrtf(squares.coefficients)
-    return RUNNING
+    # This factor cannot give an atom up again.
+    return PENDING if job.request.positive and not is_surely_positive(job, s) else RUNNING
 
 
-cdef void estimate_coefficients(Pursuit* s) noexcept nogil:
+cdef void estimate_coefficients(const Round* job, Pursuit* s) noexcept nogil:
     cdef Py_ssize_t p
-    for p in range(s.count):
+    for p in range(rank_of(job, s)):
         s.coefficients[p] = s.cholesky.travel[p]
     for p in range(s.cholesky.anchored):
         s.coefficients[p] += s.cholesky.anchor[p]
 
 
-cdef void move_anchor(Pursuit* s) noexcept nogil:
+cdef void move_anchor(const Round* job, Pursuit* s) noexcept nogil:
     """Measure travel from the present, exact, coefficients."""
-    s.cholesky.anchored = s.count
-    memcpy(s.cholesky.anchor, s.coefficients, s.count * sizeof(double))
-    memset(s.cholesky.travel, 0, s.count * sizeof(float))
+    s.cholesky.anchored = rank_of(job, s)
+    memcpy(s.cholesky.anchor, s.coefficients, rank_of(job, s) * sizeof(double))
+    memset(s.cholesky.travel, 0, rank_of(job, s) * sizeof(float))
 
 
 cdef bint refine(
@@ -101,15 +137,15 @@ cdef bint refine(
     cdef double contraction = job.noise * factor.growth, squared_size
     cdef bint converged
     cdef Py_ssize_t p
-    memset(job.gradient + padded(s.count) - SD_PAD, 0, SD_PAD * sizeof(float))
+    memset(job.gradient + padded(rank_of(job, s)) - SD_PAD, 0, SD_PAD * sizeof(float))
     for _ in range(MAX_REFINEMENTS):
         correlate_atoms(job, s.support, s.count, residual, job.correction)
-        for p in range(s.count):
+        for p in range(rank_of(job, s)):
             job.gradient[p] = <float>job.correction[p]
         squared_size = cpu.screen.solve_triangle(
-            factor.inverse, factor.stride, s.count, job.gradient, job.solution
+            factor.inverse, factor.stride, rank_of(job, s), job.gradient, job.solution
         )
-        for p in range(s.count):
+        for p in range(rank_of(job, s)):
             job.correction[p] = job.solution[p]
             coefficients[p] += job.solution[p]
         converged = squared_size * contraction**2 <= tolerance**2 * factor.growth
@@ -126,9 +162,9 @@ cdef bint settle(
     """Make the coefficients exact, and the residual if asked. False if the factor is too poor."""
     cdef double code_norm = s.distance
     load_signal(signals, s, s.residual)
-    estimate_coefficients(s)
+    estimate_coefficients(job, s)
     if s.cholesky.anchored:
-        code_norm = sqrt(squared_norm(s.coefficients, s.count))
+        code_norm = sqrt(squared_norm(s.coefficients, rank_of(job, s)))
     cdef double tolerance = job.eps / 2 * max(s.size.norm, code_norm)
     if s.count > 0:
         subtract_atoms(job, s.support, s.count, s.coefficients, s.residual)
@@ -144,13 +180,13 @@ cdef bint settle(
 cdef double distance_from_span(const Round* job, Pursuit* s, Py_ssize_t atom) noexcept nogil:
     """How far an atom lies from the support's span; 0 if rounding explains that."""
     cdef double distance, tolerance = job.eps / 2
-    load_atom(job, atom, job.direction)
+    load_unit_atom(job, atom, job.direction)
     if s.count == 0:
         return job.atoms.inverse_norms[atom] > 0
     if s.remainders[atom] > 2 * s.screen.remainder_slack:
         # What is left in the span is orthogonal to the rest, so only its square counts.
         tolerance = sqrt(job.eps * s.remainders[atom] / s.cholesky.growth) / 4
-    memset(job.weights, 0, s.count * sizeof(double))
+    memset(job.weights, 0, rank_of(job, s) * sizeof(double))
     refine(job, s, tolerance, job.weights, job.direction, True)
     distance = sqrt(squared_norm(job.direction, job.atoms.n_features))
-    return 0 if is_dependent(job, distance, job.weights, s.count) else distance
+    return 0 if is_dependent(job, distance, job.weights, rank_of(job, s)) else distance

@@ -27,16 +27,14 @@ class Coder:
     workspace_bytes: int
     def __init__(
         self,
-        method: str,
         prepared: PreparedAtoms,
-        reused: bool,
+        options: Any,
         n_signals: int,
+        reused: bool,
+        masked: bool,
         single: bool,
-        n_nonzero: int,
-        max_error: float | NDArray[np.float64] | None,
-        rel_error: float | NDArray[np.float64] | None,
-        max_iter: int,
-        wants_errors: bool,
         use_gram: bool | None = None,
     ) -> None: ...
-    def code(self, signals: NDArray[Any], first_row: int, cancel: Cancel) -> CodedChunk: ...
+    def code(
+        self, signals: NDArray[Any], known: NDArray[np.bool_] | None, first_row: int, cancel: Cancel
+    ) -> CodedChunk: ...

@@ -3,27 +3,45 @@
 cimport numpy as cnp
 from libc.stdint cimport int32_t, uint8_t
 
-from .atoms cimport PreparedAtoms
-from .chunk cimport code_chunk, describe_job
+from .atoms cimport Atoms, PreparedAtoms
+from .chunk cimport code_chunk, describe_job, table_floats
 from .codes cimport gather_codes
 from .gram cimport Gram
-from .matrix cimport Workspaces, aligned, as_matrix, new_vector
-from .plan cimport Plan, make_plan
-from .state cimport MATCHING_PURSUIT, OMP, ORMP, PENDING, Chunk, Request, Round, Target
+from .matrix cimport Workspaces, aligned, as_matrix, new_memory, new_vector
+from .plan cimport Plan, can_use_gram, make_plan, probes_per_signal
+from .state cimport (
+    HOMOTOPY,
+    MATCHING_PURSUIT,
+    OMP,
+    ORMP,
+    PENDING,
+    Chunk,
+    Method,
+    Request,
+    Round,
+    Target,
+)
 from .status cimport Cancel, Outcome, raise_for
 from .workspace cimport Arena, workspace_bytes
 
 cnp.import_array()
 
-STOP_NAMES = ("n_nonzero", "max_error", "rel_error", "exact_fit", "no_gain", "max_iter")
-cdef dict METHODS = {"matching_pursuit": MATCHING_PURSUIT, "omp": OMP, "ormp": ORMP}
+STOP_NAMES = ("n_nonzero", "max_error", "rel_error", "exact_fit", "no_gain", "max_iter", "optimal")
+cdef dict METHODS = {
+    "matching_pursuit": MATCHING_PURSUIT,
+    "omp": OMP,
+    "ormp": ORMP,
+    "somp": OMP,
+    "lasso": HOMOTOPY,
+    "basis_pursuit": HOMOTOPY,
+}
 
 
 cdef class CodedChunk:
     """The codes of consecutive signals, and how many of those each rule stopped."""
 
-    cdef readonly cnp.ndarray values, indices, counts, stops, errors
-    cdef readonly list tally
+    cdef public cnp.ndarray values, indices, counts, stops, errors
+    cdef public list tally
 
 
 cdef Target as_target(object errors, double* scalar, Py_ssize_t first_row) except *:
@@ -35,41 +53,55 @@ cdef Target as_target(object errors, double* scalar, Py_ssize_t first_row) excep
     return Target(<const double*>cnp.PyArray_DATA(<cnp.ndarray?>errors) + first_row, 1)
 
 
+cdef Py_ssize_t step_limit(options, Method method, const Atoms* atoms) except -1:
+    """Only matching pursuit takes the caller's. For the others it is a guard against cycling."""
+    if method != MATCHING_PURSUIT:
+        return 100 * (atoms.n_features + min(atoms.n_atoms, 10_000))
+    return options.max_iter or 100 * atoms.n_features // atoms.parts
+
+
 cdef class Coder:
     """One call's plan and workspaces. Several threads may code its chunks at once."""
 
     cdef Round job
     cdef Plan plan
     cdef PreparedAtoms prepared
-    cdef object max_error, rel_error
+    cdef object max_error, rel_error, alpha
+    cdef cnp.ndarray table
     cdef Workspaces workspaces
     cdef public Gram gram
 
     def __cinit__(
         self,
-        str method,
         PreparedAtoms prepared not None,
-        bint reused,
+        options,
         Py_ssize_t n_signals,
+        bint reused,
+        bint masked,
         bint single,
-        Py_ssize_t n_nonzero,
-        max_error,
-        rel_error,
-        Py_ssize_t max_iter,
-        bint wants_errors,
         use_gram=None,
     ):
         """`use_gram` overrules the cost model, so that tests can reach each source at any size."""
-        cdef bint has_target = max_error is not None or rel_error is not None
-        cdef Request request = Request(
-            METHODS[method], n_nonzero, max_iter, has_target, single, wants_errors
-        )
+        cdef Request request
         self.prepared = prepared
-        self.max_error, self.rel_error = max_error, rel_error
-        self.job = describe_job(request, &prepared.atoms)
+        self.max_error, self.rel_error = options.max_error, options.rel_error
+        self.alpha = options.alpha
+        request.method, request.joint = METHODS[options.method], options.method == "somp"
+        request.n_nonzero = options.n_nonzero
+        request.max_iter = step_limit(options, request.method, &prepared.atoms)
+        request.has_target = self.max_error is not None or self.rel_error is not None
+        request.has_alpha, request.ridge = self.alpha is not None, options.ridge
+        request.positive, request.masked = options.positive, masked
+        request.single, request.wants_errors = single, options.return_info
+        if prepared.atoms.parts == 2 and (request.positive or request.method == HOMOTOPY):
+            raise TypeError("signs and the homotopy are for real atoms")
+
+        self.table = new_memory(table_floats(&request, &prepared.atoms) * sizeof(float))
+        cdef float* table = <float*>aligned(cnp.PyArray_DATA(self.table))
+        self.job = describe_job(request, &prepared.atoms, table)
         self.plan = make_plan(&request, &prepared.atoms, n_signals, reused)
         if use_gram is not None:
-            self.plan.use_gram = use_gram
+            self.plan.use_gram = use_gram and can_use_gram(&request)
         self.workspaces = Workspaces(workspace_bytes(self.job, &self.plan))
 
     @property
@@ -94,21 +126,35 @@ cdef class Coder:
 
     @property
     def largest_product(self):
-        cdef double probes = self.plan.chunk_rows * (2 if self.job.request.method == ORMP else 1)
-        return probes * self.job.atoms.n_padded * self.job.atoms.n_features
+        cdef double probes = self.plan.chunk_rows * probes_per_signal(&self.job.request)
+        return probes * self.job.atoms.n_padded * self.job.atoms.n_features * self.job.atoms.parts
 
-    def code(self, cnp.ndarray signals not None, Py_ssize_t first_row, Cancel cancel not None):
+    def code(
+        self,
+        cnp.ndarray signals not None,
+        cnp.ndarray known,
+        Py_ssize_t first_row,
+        Cancel cancel not None,
+    ):
+        """`known` is a contiguous array of the bytes 0 and 1, if the plan is for masks."""
         cdef CodedChunk coded = CodedChunk.__new__(CodedChunk)
         cdef Round job = self.job
         cdef Chunk chunk
         cdef Outcome outcome
-        cdef double max_error, rel_error
+        cdef double max_error, rel_error, alpha
         chunk.signals = as_matrix(signals)
         cdef Py_ssize_t n_rows = chunk.signals.n_rows
-        if n_rows > self.plan.chunk_rows or chunk.signals.length != job.atoms.n_features:
+        if (
+            n_rows > self.plan.chunk_rows
+            or chunk.signals.length != job.atoms.n_features
+            or chunk.signals.parts != job.atoms.parts
+            or (known.nbytes if known is not None else 0) != signals.size * job.request.masked
+        ):
             raise ValueError("this chunk does not have the planned shape")
         chunk.max_error = as_target(self.max_error, &max_error, first_row)
         chunk.rel_error = as_target(self.rel_error, &rel_error, first_row)
+        chunk.alpha = as_target(self.alpha, &alpha, first_row)
+        chunk.known = NULL if known is None else <uint8_t*>cnp.PyArray_DATA(known)
         coded.counts = new_vector(n_rows, cnp.NPY_INT32)
         coded.stops = new_vector(n_rows, cnp.NPY_UINT8)
         chunk.counts = <int32_t*>cnp.PyArray_DATA(coded.counts)
@@ -131,10 +177,13 @@ cdef class Coder:
 
 
 cdef int collect(const Chunk* chunk, bint single, CodedChunk coded) except -1:
-    cdef Py_ssize_t[<int>PENDING] tally = [0, 0, 0, 0, 0, 0]
+    cdef Py_ssize_t[<int>PENDING] tally = [0, 0, 0, 0, 0, 0, 0]
     cdef Py_ssize_t row
     coded.indices = new_vector(chunk.n_entries, cnp.NPY_INT32)
-    coded.values = new_vector(chunk.n_entries, cnp.NPY_FLOAT if single else cnp.NPY_DOUBLE)
+    if chunk.signals.parts == 1:
+        coded.values = new_vector(chunk.n_entries, cnp.NPY_FLOAT if single else cnp.NPY_DOUBLE)
+    else:
+        coded.values = new_vector(chunk.n_entries, cnp.NPY_CFLOAT if single else cnp.NPY_CDOUBLE)
     gather_codes(
         chunk, single, <int*>cnp.PyArray_DATA(coded.indices), cnp.PyArray_DATA(coded.values)
     )

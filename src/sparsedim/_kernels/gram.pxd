@@ -11,7 +11,7 @@ cdef class Gram:
 
 cdef inline Py_ssize_t gram_stride(const Atoms* atoms) noexcept nogil:
     # An odd number of cache lines, or a column would fall into one cache set.
-    return atoms.n_padded | 16
+    return (atoms.n_padded * atoms.parts) | 16
 
 
 cdef Py_ssize_t gram_tile_count(const Atoms* atoms) noexcept nogil

@@ -2,7 +2,7 @@
 
 from libc.math cimport sqrt
 
-from .blas cimport dot_own_rows, dot_rows
+from .blas cimport correlate_rows, dot_own_rows
 from .matrix cimport aligned, new_memory
 from .primitives cimport SD_PAD, ceil_div, padded
 from .tiles cimport tile_side, triangle_row, triangle_size
@@ -26,25 +26,36 @@ cdef void fill_gram_tile(const Atoms* atoms, Py_ssize_t tile, float* gram) noexc
     cdef Py_ssize_t top = down * side, left = (tile - triangle_size(down)) * side
     cdef Py_ssize_t bottom = min(top + side, atoms.n_padded), i, j
     cdef const float* rows = atoms.unit + top * d
-    cdef float* corner = gram + top * stride + left
-    if top == left:
-        dot_own_rows(rows, bottom - top, d, 0, corner, stride)
+    cdef int parts = atoms.parts
+    cdef float* corner = gram + top * stride + left * parts
+    cdef Py_ssize_t width = min(side, bottom - left)
+    if top == left and parts == 1:
+        dot_own_rows(rows, width, d, 0, corner, stride)
     else:
-        dot_rows(rows, bottom - top, atoms.unit + left * d, side, d, 1, 0, corner, stride)
-    for j in range(left // SD_PAD, min(left + side, bottom) // SD_PAD):
+        correlate_rows(
+            rows, bottom - top, atoms.unit + left * d, width, d, parts, 1, corner, stride
+        )
+    for j in range(left // SD_PAD, (left + width) // SD_PAD):
         for i in range(max(top // SD_PAD, j), bottom // SD_PAD):
-            mirror_block(gram + SD_PAD * (i * stride + j), gram + SD_PAD * (j * stride + i), stride)
+            mirror_block(
+                gram + SD_PAD * (i * stride + j * parts),
+                gram + SD_PAD * (j * stride + i * parts),
+                stride,
+                parts,
+            )
 
 
-cdef inline void mirror_block(const float* block, float* image, Py_ssize_t stride) noexcept nogil:
+cdef inline void mirror_block(
+    const float* block, float* image, Py_ssize_t stride, int parts
+) noexcept nogil:
     cdef Py_ssize_t i, j
-    if block == image:
-        for j in range(SD_PAD):
-            for i in range(j + 1, SD_PAD):
-                image[j * stride + i] = block[i * stride + j]
-    else:
-        for j in range(SD_PAD):
-            for i in range(SD_PAD):
+    for j in range(SD_PAD):
+        if parts == 2:
+            for i in range(j + 1 if block == image else 0, SD_PAD):
+                image[j * stride + 2 * i] = block[i * stride + 2 * j]
+                image[j * stride + 2 * i + 1] = -block[i * stride + 2 * j + 1]
+        else:
+            for i in range(j + 1 if block == image else 0, SD_PAD):
                 image[j * stride + i] = block[i * stride + j]
 
 

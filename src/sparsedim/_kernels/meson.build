@@ -13,7 +13,7 @@ cython_args = [
   '-I' + meson.current_build_dir(),
   '-Xboundscheck=False,wraparound=False,cdivision=True,cpow=True,initializedcheck=False,auto_pickle=False',
 ]
-c_args = ['-DNPY_NO_DEPRECATED_API=NPY_1_7_API_VERSION', '-DCYTHON_CCOMPLEX=0', '-fno-math-errno']
+c_args = ['-DNPY_NO_DEPRECATED_API=NPY_1_7_API_VERSION', '-DCYTHON_CCOMPLEX=0', '-fno-math-errno', '-Wno-unused-function']
 numpy = dependency('numpy')
 
 pursuit_kernels = [
@@ -22,8 +22,11 @@ pursuit_kernels = [
   'chunk',
   'coder',
   'codes',
+  'few_atoms',
   'forecast',
   'gram',
+  'homotopy',
+  'joint',
   'orthogonal',
   'plan',
   'pursuit',

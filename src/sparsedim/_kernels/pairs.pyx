@@ -4,7 +4,7 @@ cimport numpy as cnp
 from libc.math cimport fabs, sqrt
 
 from .matrix cimport aligned, row_of
-from .primitives cimport cpu, sd_ranking, sd_screen
+from .primitives cimport cpu, rank_bounds
 from .response cimport Curve, ResponseCurve, at_correlation, at_half_angle
 from .status cimport Cancel
 from .tiles cimport Sweep, Tile, Tiles, compute_tile, triangle_row, triangle_size
@@ -43,13 +43,10 @@ cdef class Visit:
 def screen_largest(Tiles tiles, Cancel cancel, Py_ssize_t number):
     """The largest modulus in a single-precision tile, to within 2⁻¹⁶ of itself."""
     cdef Visit visit = Visit(tiles, number, True, cancel)
-    cdef sd_screen screen
-    cdef sd_ranking ranking
-    screen.correlations, screen.remainders = <float*>visit.tile.entries, NULL
-    screen.n_atoms = visit.size
+    cdef float largest
     with nogil:
-        cpu.screen.rank(&screen, NULL, &ranking)
-    return ranking.best
+        largest = rank_bounds(<float*>visit.tile.entries, visit.size).best
+    return largest
 
 
 def find_largest(Tiles tiles, Cancel cancel, double twin_level, Py_ssize_t number):

@@ -1,5 +1,5 @@
 from .atoms cimport Atoms
-from .state cimport Request
+from .state cimport HOMOTOPY, ORMP, Request
 
 
 cdef struct Plan:
@@ -12,3 +12,12 @@ cdef struct Plan:
 cdef Plan make_plan(
     const Request* request, const Atoms* atoms, Py_ssize_t n_signals, bint reused
 ) noexcept nogil
+
+
+cdef inline bint can_use_gram(const Request* request) noexcept nogil:
+    """Not if the atoms' inner products differ from signal to signal, or the supports do."""
+    return not (request.masked or request.joint and request.positive)
+
+
+cdef inline Py_ssize_t probes_per_signal(const Request* request) noexcept nogil:
+    return 2 if request.method in (ORMP, HOMOTOPY) else 1

@@ -5,7 +5,7 @@ Costs are counted in single-precision multiply-adds at the speed of a large matr
 
 from .gram cimport gram_stride
 from .primitives cimport ceil_div, clamp
-from .state cimport MATCHING_PURSUIT, ORMP
+from .state cimport HOMOTOPY, MATCHING_PURSUIT
 
 cdef double GRAM_BUDGET = 1.1 * 2**30  # bytes: 16,384 atoms fit
 cdef Py_ssize_t CHUNK_BUDGET = 32 << 20  # bytes, for a chunk's signals and again for its codes
@@ -15,22 +15,26 @@ cdef double PACKING_ROWS = 12
 cdef Py_ssize_t EFFICIENT_ROWS = 384
 # A prepared dictionary is expected to pay for its Gram matrix over this many calls.
 cdef double REUSES = 1000
+# With a ridge a code may have more atoms than features. This many more fit.
+cdef Py_ssize_t RIDGE_ATOMS = 4096
 
 
 cdef double gram_signal_cost(
     const Request* request, const Atoms* atoms, double picks
 ) noexcept nogil:
-    cdef double n = atoms.n_padded, d = atoms.n_features
+    cdef double n = atoms.n_padded * atoms.parts, d = atoms.n_features
     if request.method == MATCHING_PURSUIT:
         return n * d + picks * (10 * n + 16 * d + 3000)
+    if request.method == HOMOTOPY:
+        return n * d + picks * (n * (12 + 1.5 * picks) + 10 * d * (picks + 4) + 6000)
     return n * d + picks * (n * (10 + 1.5 * picks) + 30 * d + 4000)
 
 
 cdef double residual_signal_cost(
     const Request* request, const Atoms* atoms, double picks, Py_ssize_t n_signals
 ) noexcept nogil:
-    cdef double n = atoms.n_padded, d = atoms.n_features
-    cdef double probes = 1 + (request.method == ORMP) + PACKING_ROWS / clamp(n_signals, 1, 128)
+    cdef double n = atoms.n_padded * atoms.parts, d = atoms.n_features
+    cdef double probes = probes_per_signal(request) + PACKING_ROWS / clamp(n_signals, 1, 128)
     cdef double fit = 16 * d if request.method == MATCHING_PURSUIT else 10 * d * (picks + 4)
     return picks * (n * (d * probes + 6) + fit + 6000)
 
@@ -55,25 +59,36 @@ cdef Plan make_plan(
 ) noexcept nogil:
     cdef Plan plan
     cdef bint refits = request.method != MATCHING_PURSUIT
-    plan.capacity = min(
-        request.n_nonzero, atoms.n_atoms, atoms.n_features if refits else request.max_iter
-    )
+    cdef Py_ssize_t rank = atoms.n_features // atoms.parts, most = rank
+    if not refits:
+        most = request.max_iter
+    elif request.ridge > 0:
+        most = rank + RIDGE_ATOMS
+    elif request.joint and (request.masked or request.positive):
+        most = atoms.n_atoms  # Each signal may use another part of the support.
+    plan.capacity = min(request.n_nonzero, atoms.n_atoms, most)
     cdef double most_picks = plan.capacity if refits else request.max_iter
+    if request.method == HOMOTOPY or refits and request.positive:
+        most_picks *= 2
     if not refits and request.n_nonzero <= min(atoms.n_atoms, atoms.n_features):
         most_picks = min(most_picks, 100 * request.n_nonzero)
     plan.expected_picks = max(plan.capacity, 1)
-    if request.has_target:
-        plan.expected_picks = min(plan.expected_picks, max(4, atoms.n_features // 8))
+    if request.has_target or request.method == HOMOTOPY:
+        plan.expected_picks = min(plan.expected_picks, max(4, rank // 8))
 
     cdef double entries = <double>atoms.n_padded * gram_stride(atoms)
     cdef double set_up = entries * (atoms.n_features / 2.0 + 60) / (REUSES if reused else 1)
     cdef double by_gram = gram_signal_cost(request, atoms, plan.expected_picks)
     cdef double by_residuals = residual_signal_cost(request, atoms, plan.expected_picks, n_signals)
     plan.use_gram = (
-        4 * entries <= GRAM_BUDGET and set_up + n_signals * by_gram < n_signals * by_residuals
+        can_use_gram(request)
+        and 4 * entries <= GRAM_BUDGET
+        and set_up + n_signals * by_gram < n_signals * by_residuals
     )
     plan.chunk_rows = choose_chunk_rows(
         &plan, atoms, n_signals, by_gram if plan.use_gram else by_residuals
     )
+    if request.joint:
+        plan.chunk_rows = max(n_signals, 1)
     plan.most_work = n_signals * residual_signal_cost(request, atoms, most_picks, n_signals)
     return plan

@@ -8,12 +8,14 @@ cdef extern from "primitives.h" nogil:
         SD_AHEAD
         SD_SHORTLIST
     const double SD_RANK_ERROR
+    const float SD_LARGEST_ENTRY
 
     ctypedef struct sd_screen:
         float* correlations
         float* remainders
         Py_ssize_t n_atoms
         float correlation_slack, remainder_slack
+        bint positive, is_complex
 
     ctypedef struct sd_update:
         const float* row
@@ -21,7 +23,16 @@ cdef extern from "primitives.h" nogil:
         Py_ssize_t panel_stride
         float* weights
         Py_ssize_t depth
-        float gain, step
+        float gain, step, imaginary_step
+
+    ctypedef struct sd_stretch:
+        const float* slopes
+        float correlation_scale, slope_scale
+        const float* gram
+        Py_ssize_t gram_stride
+        const int32_t* support
+        const float* weights
+        Py_ssize_t count
 
     ctypedef struct sd_ranking:
         float best, second
@@ -32,6 +43,8 @@ cdef extern from "primitives.h" nogil:
 
     ctypedef struct sd_screen_primitives:
         void (*rank)(const sd_screen*, const sd_update*, sd_ranking*) noexcept nogil
+        void (*add_scores)(const sd_screen*, float, float*) noexcept nogil
+        void (*bound_entries)(const sd_screen*, const sd_stretch*, float*) noexcept nogil
         void (*project_ahead)(const sd_update*, Py_ssize_t) noexcept nogil
         void (*find_shortlist)(const float*, Py_ssize_t, int32_t*) noexcept nogil
         sd_squared_norms (*extend_triangle)(
@@ -54,6 +67,7 @@ cdef extern from "primitives.h" nogil:
         void (*to_float)(const void*, Py_ssize_t, double, float*) noexcept nogil
         void (*correlate)(const sd_rows*, const double*, double*) noexcept nogil
         void (*subtract)(const sd_rows*, const double*, double*) noexcept nogil
+        void (*rotate)(void*, void*, Py_ssize_t, double, double) noexcept nogil
 
     ctypedef struct sd_primitives:
         const char* name
@@ -67,9 +81,17 @@ cdef extern from "primitives.h" nogil:
 cdef sd_primitives cpu
 
 
-cdef inline const float* history_column(const sd_update* update, size_t atom) noexcept nogil:
-    """An atom's entries in the history, which lie SD_PANEL apart."""
-    return update.history + atom // SD_PANEL * update.panel_stride + atom % SD_PANEL
+cdef inline const float* history_column(const sd_update* update, size_t place) noexcept nogil:
+    """The history's entries at one place of its rows. They lie SD_PANEL apart."""
+    return update.history + place // SD_PANEL * update.panel_stride + place % SD_PANEL
+
+
+cdef inline sd_ranking rank_bounds(float* bounds, Py_ssize_t count) noexcept nogil:
+    """The two largest magnitudes of a padded vector."""
+    cdef sd_screen screen = sd_screen(bounds, NULL, count, 0, 0, False, False)
+    cdef sd_ranking ranking
+    cpu.screen.rank(&screen, NULL, &ranking)
+    return ranking
 
 
 cdef inline Py_ssize_t padded(Py_ssize_t count) noexcept nogil:

@@ -3,18 +3,34 @@
 from libc.math cimport INFINITY, fabs, sqrt
 from libc.stdint cimport int32_t
 
-from . cimport cholesky, orthogonal
+from . cimport cholesky, homotopy, orthogonal
 from .codes cimport store_code, stored_error
 from .gram cimport gram_stride
+from .joint cimport (
+    agree_on_stop,
+    announce_winner,
+    hold_joint_contest,
+    open_joint_contest,
+    refit_among_picks,
+)
 from .selection cimport has_clear_leader, hold_contest, open_contest
-from .sources cimport refresh_if_stale, screen_by_gram, screen_by_residuals, set_slack
+from .sources cimport (
+    is_behind,
+    is_weighted,
+    refresh_if_stale,
+    screen_by_gram,
+    screen_by_residuals,
+    set_slack,
+)
 from .state cimport (
     EXACT_FIT,
+    HOMOTOPY,
     MATCHING_PURSUIT,
     MAX_ERROR,
     MAX_ITER,
     N_NONZERO,
     NO_GAIN,
+    OPTIMAL,
     ORMP,
     PENDING,
     PENDING_OMP,
@@ -24,7 +40,16 @@ from .state cimport (
     Stop,
 )
 from .status cimport CANCELLED, CODE_OUT_OF_RANGE, OK
-from .support cimport correlate_atoms, load_signal, set_floors, squared_norm, subtract_atoms
+from .support cimport (
+    correlate_atoms,
+    hide,
+    load_known_part,
+    load_signal,
+    set_floors,
+    squared_norm,
+    strength,
+    subtract_atoms,
+)
 
 # Up to this ‖G⁻¹‖, a single-precision factor gives single-precision results without refinement.
 cdef double BENIGN_GROWTH = 16
@@ -39,42 +64,37 @@ cdef Outcome pursue(
     """
     cdef Py_ssize_t n_live = 0, row = first, slot
     cdef Pursuit* s
-    cdef Stop stop
-    while True:
+    while row < end or n_live > 0:
         while n_live < job.n_slots and row < end:
             if chunk.stops[row] >= PENDING:
                 s = job.slots[n_live]
-                start(job, chunk, s, row, row - first)
-                stop = test_rules(job, chunk, s)
-                if stop == RUNNING:
-                    n_live += 1
-                elif not finish(job, chunk, s, stop):
-                    return Outcome(CODE_OUT_OF_RANGE, row)
+                s.stop = start(job, chunk, s, row, row - first)
+                n_live += 1
             row += 1
-        if n_live == 0:
-            return Outcome(OK, 0)
-
-        if job.gram == NULL:
-            screen_by_residuals(job, n_live)
-        else:
-            for slot in range(n_live):
-                screen_by_gram(job, job.slots[slot])
-
+        if job.request.joint:
+            agree_on_stop(job)
         for slot in range(n_live - 1, -1, -1):
-            if job.cancelled[0]:
-                return Outcome(CANCELLED, 0)
             s = job.slots[slot]
-            stop = advance(job, chunk, s)
-            if stop != RUNNING:
-                if not finish(job, chunk, s, stop):
+            if s.stop != RUNNING:
+                if not finish(job, chunk, s, s.stop):
                     return Outcome(CODE_OUT_OF_RANGE, s.row)
                 n_live -= 1
                 job.slots[slot], job.slots[n_live] = job.slots[n_live], s
+        if n_live == 0 or n_live < job.n_slots and row < end:
+            continue
+
+        screen(job, chunk, n_live)
+        for slot in range(n_live):
+            if job.cancelled[0]:
+                return Outcome(CANCELLED, 0)
+            job.slots[slot].stop = advance(job, chunk, job.slots[slot])
+    return Outcome(OK, 0)
 
 
-cdef inline void start(
+cdef inline Stop start(
     const Round* job, const Chunk* chunk, Pursuit* s, Py_ssize_t row, Py_ssize_t place_in_block
 ) noexcept nogil:
+    """Set a signal out, and test the rules before its first atom."""
     cdef Py_ssize_t atom
     s.row = row
     s.size = chunk.magnitudes[row]
@@ -83,23 +103,44 @@ cdef inline void start(
     s.measured_energy = s.energy = s.base * s.base
     s.distance = 0
     s.exact = not uses_cholesky(job)
-    if s.exact:
-        load_signal(&chunk.signals, s, s.residual)
+    s.orthogonalises = job.request.method == ORMP and chunk.stops[row] == PENDING
+    s.shrunk = -1
     set_floors(job, s, 0)
     set_target(chunk, s)
+    set_mask(job, chunk, s)
+    if s.size.norm <= s.target and not job.request.joint:
+        return s.target_rule
+    if s.exact:
+        load_signal(&chunk.signals, s, s.residual)
+        orthogonal.start(job, s)
 
-    s.screen.remainders = s.remainders if chunk.stops[row] == PENDING else NULL
-    if s.remainders != NULL:
-        for atom in range(job.atoms.n_padded):
-            s.remainders[atom] = 1
     if job.gram != NULL:
         s.screen.correlations = job.products + place_in_block * gram_stride(job.atoms)
+        s.screen.remainders = s.remainders if is_weighted(job, s) else NULL
         s.screen_scale = 1
         s.forecast.end = 0
         s.cholesky.growth = 2
         if uses_cholesky(job):
             cholesky.start(s)
+        for atom in range(job.atoms.n_padded if s.orthogonalises else 0):
+            s.remainders[atom] = 1
         set_slack(job, s)
+    if job.request.method == HOMOTOPY:
+        homotopy.start(job, chunk, s)
+        return OPTIMAL if s.size.norm == 0 else RUNNING
+    if s.size.norm <= s.target:
+        return s.target_rule
+    return N_NONZERO if job.request.n_nonzero == 0 else EXACT_FIT if s.size.norm == 0 else RUNNING
+
+
+cdef inline void set_mask(const Round* job, const Chunk* chunk, Pursuit* s) noexcept nogil:
+    cdef Py_ssize_t length = job.atoms.n_features >> (job.atoms.parts - 1), i
+    s.n_known = length
+    if chunk.known != NULL:
+        s.known = chunk.known + s.row * length
+        s.n_known = 0
+        for i in range(length):
+            s.n_known += s.known[i]
 
 
 cdef inline void set_target(const Chunk* chunk, Pursuit* s) noexcept nogil:
@@ -117,34 +158,62 @@ cdef inline void set_target(const Chunk* chunk, Pursuit* s) noexcept nogil:
 
 
 cdef inline bint uses_cholesky(const Round* job) noexcept nogil:
-    return job.gram != NULL and job.request.method != MATCHING_PURSUIT
+    return job.gram != NULL and job.request.method not in (MATCHING_PURSUIT, HOMOTOPY)
+
+
+cdef inline void screen(const Round* job, const Chunk* chunk, Py_ssize_t n_live) noexcept nogil:
+    cdef Py_ssize_t slot
+    if job.gram == NULL:
+        screen_by_residuals(job, chunk, n_live)
+    elif job.request.method == HOMOTOPY:
+        for slot in range(n_live):
+            homotopy.screen_by_gram(job, job.slots[slot])
+    else:
+        for slot in range(n_live):
+            screen_by_gram(job, job.slots[slot])
+        if job.request.joint:
+            open_joint_contest(job)
+            hold_joint_contest(job, chunk, 0)
+    if job.request.joint:
+        announce_winner(job)
 
 
 cdef inline Stop advance(const Round* job, const Chunk* chunk, Pursuit* s) noexcept nogil:
-    cdef Stop stop = RUNNING if job.gram == NULL else pick_from_screen(job, chunk, s)
-    if stop != RUNNING:
-        return stop
+    """One step: pick, fit, and test the rules."""
+    if job.request.method == HOMOTOPY:
+        return homotopy.take_event(job, chunk, s)
+    if job.gram == NULL and is_behind(s):
+        return RUNNING
+    if job.gram != NULL and not job.request.joint and pick_from_screen(job, chunk, s) == PENDING:
+        return PENDING
     if s.winner < 0:
+        if job.request.joint and (job.gram != NULL or s.own_stop != RUNNING):
+            return PENDING if job.gram != NULL else s.own_stop
         return NO_GAIN
 
-    if job.request.method == MATCHING_PURSUIT:
-        stop = step_along(job, s, <int32_t>s.winner)
-    elif job.gram != NULL:
-        stop = cholesky.append(job, s, s.winner)
-    else:
-        stop = orthogonal.append(job, s, s.winner)
-    if stop != RUNNING:
+    cdef Stop stop = fit(job, s)
+    if stop == PENDING or stop == NO_GAIN and not job.request.joint:
         return stop
-
     s.steps += 1
     if job.gram != NULL:
         set_slack(job, s)
-    if s.remainders != NULL:
+    if s.orthogonalises:
         s.remainders[s.winner] = INFINITY
-        if s.count == job.atoms.n_features - 1:
+        if s.count == s.n_known - 1 and not job.request.positive and s.known == NULL:
             # Any independent atom now completes the fit. The most correlated is the most stable.
+            s.orthogonalises = False
             s.screen.remainders = NULL
     return test_rules(job, chunk, s)
+
+
+cdef inline Stop fit(const Round* job, Pursuit* s) noexcept nogil:
+    if job.request.method == MATCHING_PURSUIT:
+        return step_along(job, s, <int32_t>s.winner)
+    if job.gram != NULL:
+        return cholesky.append(job, s, s.winner)
+    if job.request.joint and job.request.positive:
+        return refit_among_picks(job, s)
+    return orthogonal.append(job, s, s.winner)
 
 
 cdef inline Stop pick_from_screen(const Round* job, const Chunk* chunk, Pursuit* s) noexcept nogil:
@@ -155,7 +224,7 @@ cdef inline Stop pick_from_screen(const Round* job, const Chunk* chunk, Pursuit*
         return PENDING
     refresh_if_stale(job, s)
     open_contest(s)
-    hold_contest(job, s, &s.screen, &s.ranking, 0)
+    hold_contest(job, s, 0)
     if uses_cholesky(job) and s.winning_score <= s.noise_floor * s.noise_floor:
         return PENDING  # Only Gram–Schmidt can tell whether such a small correlation is a gain.
     return RUNNING
@@ -163,23 +232,30 @@ cdef inline Stop pick_from_screen(const Round* job, const Chunk* chunk, Pursuit*
 
 cdef inline Stop step_along(const Round* job, Pursuit* s, int32_t atom) noexcept nogil:
     """Matching pursuit's fit: z[atom] += c and residual −= c·atom, with no other atom refitted."""
-    cdef Py_ssize_t place = s.count, p
-    cdef double step
-    correlate_atoms(job, &atom, 1, s.residual, &step)
-    if fabs(step) <= s.least_gain:
+    cdef Py_ssize_t parts = job.atoms.parts, place = s.count, p
+    cdef double[2] step = [0, 0]
+    cdef double gain = 1 if s.known == NULL else 1 / load_known_part(job, s, atom, job.direction)
+    correlate_atoms(job, &atom, 1, s.residual, step)
+    cdef double size = gain * strength(job, step)
+    if size <= s.least_gain:
         return NO_GAIN
     for p in range(s.count):
         if s.support[p] == atom:
             place = p
     if place == s.count:
         s.support[place] = atom
-        s.coefficients[place] = 0
+        s.coefficients[place * parts] = s.coefficients[place * parts + parts - 1] = 0
+        if s.gains != NULL:
+            s.gains[place] = gain
         s.count += 1
-    s.coefficients[place] += step
-    subtract_atoms(job, &atom, 1, &step, s.residual)
-    s.distance += fabs(step)
-    s.update.step = <float>step
-    s.energy -= step * step
+    for p in range(parts):
+        s.coefficients[place * parts + p] += gain * step[p]
+        step[p] *= gain * gain
+    subtract_atoms(job, &atom, 1, step, s.residual)
+    hide(job, s, s.residual)
+    s.distance += size
+    s.update.step, s.update.imaginary_step = <float>step[0], <float>step[1]
+    s.energy -= size * size
     if 8 * s.energy < s.measured_energy:  # The subtractions have begun to cancel.
         s.measured_energy = s.energy = squared_norm(s.residual, job.atoms.n_features)
         set_floors(job, s, 0)
@@ -188,14 +264,10 @@ cdef inline Stop step_along(const Round* job, Pursuit* s, int32_t atom) noexcept
 
 cdef inline Stop test_rules(const Round* job, const Chunk* chunk, Pursuit* s) noexcept nogil:
     """The first rule that is met. An estimated energy decides only where its slack allows."""
-    cdef bint full = s.count == job.request.n_nonzero
+    cdef Py_ssize_t used = s.steps if job.request.joint else s.count
+    cdef bint full = used == job.request.n_nonzero
     cdef double bar = s.target if full else max(s.target, s.noise_floor)
     cdef double error
-    if s.steps == 0:
-        if s.size.norm <= s.target:
-            return s.target_rule
-        return N_NONZERO if full else EXACT_FIT if s.size.norm == 0 else RUNNING
-
     if not s.exact and bar >= 0 and s.energy - s.energy_slack <= bar * bar:
         if s.target >= 0 and fabs(s.energy) + s.energy_slack + s.noise_floor**2 <= s.target**2:
             return s.target_rule
@@ -213,18 +285,20 @@ cdef inline Stop test_rules(const Round* job, const Chunk* chunk, Pursuit* s) no
 
     if full:
         return N_NONZERO
+    if s.steps == job.request.max_iter:
+        return MAX_ITER
     if job.request.method == MATCHING_PURSUIT:
-        return MAX_ITER if s.steps == job.request.max_iter else RUNNING
-    if s.count == min(job.atoms.n_atoms, job.atoms.n_features):
+        return RUNNING
+    if used == job.most_atoms:
         return NO_GAIN
-    return PENDING if s.count == job.capacity else RUNNING
+    return PENDING if used == job.capacity else RUNNING
 
 
 cdef inline bint finish(const Round* job, Chunk* chunk, Pursuit* s, Stop stop) noexcept nogil:
     """Store the code, unless the signal is left to the next round. False if it is out of range."""
     if stop != PENDING and not s.exact and s.count > 0:
         if job.request.single and s.cholesky.growth <= BENIGN_GROWTH:
-            cholesky.estimate_coefficients(s)
+            cholesky.estimate_coefficients(job, s)
         elif not cholesky.settle(job, &chunk.signals, s, False):
             stop = PENDING
     if stop == PENDING:

@@ -1,6 +1,6 @@
 from libc.math cimport sqrtf
 
-from .state cimport Chunk, Pursuit, Round
+from .state cimport HOMOTOPY, Chunk, Pursuit, Round
 
 
 cdef void correlate_block(
@@ -8,7 +8,19 @@ cdef void correlate_block(
 ) noexcept nogil
 cdef void screen_by_gram(const Round* job, Pursuit* s) noexcept nogil
 cdef void refresh_if_stale(const Round* job, Pursuit* s) noexcept nogil
-cdef void screen_by_residuals(const Round* job, Py_ssize_t n_live) noexcept nogil
+cdef void screen_by_residuals(
+    const Round* job, const Chunk* chunk, Py_ssize_t n_live
+) noexcept nogil
+
+
+cdef inline bint is_behind(const Pursuit* s) noexcept nogil:
+    """Whether the residual source owes ORMP's remainders an update. After an atom has left the
+    support it owes one for each that is left, and pays one a step."""
+    return s.orthogonalises and s.shrunk < s.count
+
+
+cdef inline bint is_weighted(const Round* job, const Pursuit* s) noexcept nogil:
+    return s.orthogonalises or s.known != NULL or job.request.method == HOMOTOPY
 
 
 cdef inline void set_slack(const Round* job, Pursuit* s) noexcept nogil:

@@ -5,15 +5,19 @@ a product per pick, shared by the signals in flight, in tiles of atoms that stay
 """
 
 from libc.math cimport sqrt
+from libc.string cimport memcpy
 
-from . cimport cholesky, orthogonal
-from .blas cimport dot_rows
+from . cimport cholesky, homotopy
+from .blas cimport correlate_rows, dot_rows
 from .forecast cimport is_worth_forecasting, look_ahead
 from .gram cimport gram_stride
+from .joint cimport hold_joint_contest, open_joint_contest
 from .matrix cimport ops_for, row_of
-from .primitives cimport cpu, sd_ranking, sd_screen, sd_update
+from .orthogonal cimport basis_row
+from .primitives cimport cpu, sd_stretch, sd_update
 from .selection cimport hold_contest, open_contest
-from .state cimport MATCHING_PURSUIT, ORMP
+from .state cimport HOMOTOPY, MATCHING_PURSUIT
+from .support cimport squared_norm
 
 # A refresh costs a product with every atom, so it waits until the residual has shrunk this much.
 cdef double STALE_RATIO = 256
@@ -30,7 +34,7 @@ cdef inline void correlate_probes(
 ) noexcept nogil:
     cdef Py_ssize_t d = job.atoms.n_features
     cdef const float* atoms = job.atoms.unit + first_atom * d
-    dot_rows(job.probes, n_probes, atoms, n_atoms, d, scale, 0, out, out_stride)
+    correlate_rows(job.probes, n_probes, atoms, n_atoms, d, job.atoms.parts, scale, out, out_stride)
 
 
 cdef void correlate_block(
@@ -51,7 +55,7 @@ cdef void correlate_block(
             atom,
             min(job.tile_atoms, n - atom),
             1,
-            job.products + atom,
+            job.products + atom * job.atoms.parts,
             gram_stride(job.atoms),
         )
         atom += job.tile_atoms
@@ -62,7 +66,7 @@ cdef void screen_by_gram(const Round* job, Pursuit* s) noexcept nogil:
     if s.steps == 0:
         cpu.screen.rank(&s.screen, NULL, &s.ranking)
         return
-    if is_worth_forecasting(job, s) and look_ahead(job, s):
+    if s.follows or is_worth_forecasting(job, s) and look_ahead(job, s):
         s.update.row = NULL
     else:
         s.update.row = job.gram + s.winner * gram_stride(job.atoms)
@@ -77,57 +81,114 @@ cdef void refresh_if_stale(const Round* job, Pursuit* s) noexcept nogil:
     cpu.f64.to_float(s.residual, job.atoms.n_features, 1 / error, job.probes)
     correlate_probes(job, 1, 0, job.atoms.n_padded, <float>error, s.screen.correlations, 0)
     if job.request.method != MATCHING_PURSUIT:
-        cholesky.move_anchor(s)
+        cholesky.move_anchor(job, s)
     s.base = error
     s.distance = 0
     set_slack(job, s)
     cpu.screen.rank(&s.screen, NULL, &s.ranking)
 
 
-cdef Py_ssize_t load_probes(const Round* job, Py_ssize_t n_live) noexcept nogil:
-    """Each unit residual, followed for ORMP by the direction that the last pick added."""
-    cdef Py_ssize_t d = job.atoms.n_features, n_probes = 0, slot
+cdef void reset_remainders(const Round* job, Py_ssize_t n_live) noexcept nogil:
+    """Set each atom's squared norm on the known entries, for the signals that need it anew."""
+    cdef Py_ssize_t d = job.atoms.n_features // job.atoms.parts, n_masks = 0, first = 0, slot, i
+    cdef Py_ssize_t width
+    cdef float* products
     cdef Pursuit* s
     for slot in range(n_live):
         s = job.slots[slot]
+        if s.shrunk < 0 and s.known != NULL:
+            for i in range(d):
+                job.probes[n_masks * d + i] = s.known[i]
+            n_masks += 1
+        elif s.shrunk < 0 and s.remainders != NULL:
+            for i in range(job.atoms.n_padded):
+                s.remainders[i] = 1
+    while n_masks > 0 and first < job.atoms.n_padded and not job.cancelled[0]:
+        width, products = min(job.tile_atoms, job.atoms.n_padded - first), job.products
+        dot_rows(job.probes, n_masks, job.squares + first * d, width, d, 1, 0, products, width)
+        for slot in range(n_live):
+            if job.slots[slot].shrunk < 0:
+                memcpy(job.slots[slot].remainders + first, products, width * sizeof(float))
+                products += width
+        first += width
+    for slot in range(n_live):
+        job.slots[slot].shrunk = max(job.slots[slot].shrunk, 0)
+
+
+cdef inline double add_probe(
+    const Round* job, const double* vector, double squared, Py_ssize_t* n_probes
+) noexcept nogil:
+    """Append a vector of that squared norm, scaled to unit; return the scale."""
+    cdef Py_ssize_t d = job.atoms.n_features
+    cdef double scale = 1 / sqrt(squared) if squared > 0 else 1
+    cpu.f64.to_float(vector, d, scale, job.probes + n_probes[0] * d)
+    n_probes[0] += 1
+    return scale
+
+
+cdef Py_ssize_t load_probes(const Round* job, Py_ssize_t n_live) noexcept nogil:
+    """Each residual; then the homotopy's heading, or a direction that ORMP has yet to remove."""
+    cdef Py_ssize_t n_probes = 0, slot
+    cdef Pursuit* s
+    for slot in range(n_live):
+        s = job.slots[slot]
+        s.screen_scale = add_probe(job, s.residual, s.energy, &n_probes)
+        if job.request.method == HOMOTOPY:
+            s.distance = sqrt(squared_norm(s.path.tilts, s.count))
+            add_probe(job, s.path.heading, s.distance**2, &n_probes)
+            s.screen.correlation_slack = <float>(job.noise / s.screen_scale)
+            s.screen.remainder_slack = <float>(job.noise * s.distance)
+            continue
         open_contest(s)
-        s.screen_scale = 1 / sqrt(s.energy)
         s.screen.correlation_slack = <float>job.noise
         s.screen.remainder_slack = <float>(2 * job.noise * (1 + sqrt(s.count)))
-        cpu.f64.to_float(s.residual, d, s.screen_scale, job.probes + n_probes * d)
-        n_probes += 1
-        if job.request.method == ORMP and s.count > 0:
-            cpu.f64.to_float(orthogonal.newest_direction(job, s), d, 1, job.probes + n_probes * d)
-            n_probes += 1
+        if is_behind(s):
+            add_probe(job, basis_row(s, s.shrunk * job.atoms.parts), 1, &n_probes)
     return n_probes
 
 
-cdef void screen_by_residuals(const Round* job, Py_ssize_t n_live) noexcept nogil:
-    """Find each live signal's winner."""
-    cdef Py_ssize_t n_probes = load_probes(job, n_live), first = 0, slot
-    cdef sd_update shrink = sd_update(NULL, NULL, 0, NULL, 0, 1, 0)
-    cdef sd_ranking ranking
-    cdef sd_screen tile
+cdef float* screen_tile(
+    const Round* job, Pursuit* s, float* products, Py_ssize_t first, Py_ssize_t width
+) noexcept nogil:
+    """Show a signal its products with a tile of atoms; return where the next signal's start."""
+    cdef float* second = products + width * job.atoms.parts
+    cdef sd_update shrink = sd_update(second, NULL, 0, NULL, 0, 1, 0, 0)
+    cdef sd_stretch stretch
+    s.screen.correlations, s.screen.n_atoms = products, width
+    s.screen.remainders = s.remainders + first if is_weighted(job, s) else NULL
+    if job.request.method == HOMOTOPY:
+        stretch = sd_stretch(second, 1 / s.screen_scale, s.distance, NULL, 0, NULL, NULL, 0)
+        homotopy.find_entry(job, s, &stretch, first)
+    elif is_behind(s):
+        cpu.screen.rank(&s.screen, &shrink, &s.ranking)
+        if s.shrunk + 1 == s.count:
+            hold_contest(job, s, first)
+    else:
+        if not job.request.joint:
+            cpu.screen.rank(&s.screen, NULL, &s.ranking)
+            hold_contest(job, s, first)
+        return second
+    return second + width * job.atoms.parts
+
+
+cdef void screen_by_residuals(
+    const Round* job, const Chunk* chunk, Py_ssize_t n_live
+) noexcept nogil:
+    """Find each live signal's winner, unless it is still behind afterwards."""
+    cdef Py_ssize_t first = 0, n_probes, width, slot
     cdef float* products
-    cdef Py_ssize_t width
-    cdef Pursuit* s
+    if job.request.method != HOMOTOPY:
+        reset_remainders(job, n_live)
+    n_probes = load_probes(job, n_live)
+    if job.request.joint:
+        open_joint_contest(job)
     while first < job.atoms.n_padded and not job.cancelled[0]:
-        width = min(job.tile_atoms, job.atoms.n_padded - first)
-        correlate_probes(job, n_probes, first, width, 1, job.products, width)
-        products = job.products
+        width, products = min(job.tile_atoms, job.atoms.n_padded - first), job.products
+        correlate_probes(job, n_probes, first, width, 1, products, width * job.atoms.parts)
         for slot in range(n_live):
-            s = job.slots[slot]
-            tile = s.screen
-            tile.n_atoms = width
-            tile.correlations = products
-            products += width
-            if tile.remainders != NULL:
-                tile.remainders += first
-            if job.request.method == ORMP and s.count > 0:
-                shrink.row = products
-                products += width
-                cpu.screen.rank(&tile, &shrink, &ranking)
-            else:
-                cpu.screen.rank(&tile, NULL, &ranking)
-            hold_contest(job, s, &tile, &ranking, first)
+            products = screen_tile(job, job.slots[slot], products, first, width)
+        if job.request.joint:
+            hold_joint_contest(job, chunk, first)
         first += width
+    for slot in range(n_live):
+        job.slots[slot].shrunk += is_behind(job.slots[slot])

@@ -11,6 +11,7 @@ cdef enum Method:
     MATCHING_PURSUIT
     OMP
     ORMP
+    HOMOTOPY
 
 
 cdef enum Stop:
@@ -21,6 +22,7 @@ cdef enum Stop:
     EXACT_FIT
     NO_GAIN
     MAX_ITER
+    OPTIMAL
     # Not final: the signal needs a more careful or a roomier round, or one that picks as OMP does.
     PENDING
     PENDING_OMP
@@ -31,18 +33,23 @@ cdef struct Request:
     # What a call asks for.
     Method method
     Py_ssize_t n_nonzero, max_iter
-    bint has_target, single, wants_errors
+    bint has_target, has_alpha
+    double ridge
+    bint positive, masked
+    bint joint  # one support for all signals, which then make one chunk
+    bint single, wants_errors
 
 
 cdef struct Target:
-    # One error for all signals (step 0) or one each (step 1); NULL if there is none.
+    # One value for all signals (step 0) or one each (step 1); NULL if there is none.
     const double* values
     Py_ssize_t step
 
 
 cdef struct Chunk:
     Matrix signals
-    Target max_error, rel_error
+    const uint8_t* known  # a flag for each entry, or NULL; the signals are 0 elsewhere
+    Target max_error, rel_error, alpha
     Magnitude* magnitudes
     # Results per signal.
     uint8_t* stops
@@ -67,10 +74,29 @@ cdef struct CholeskyFactor:
 
 
 cdef struct OrthogonalFactor:
-    # support = L·basis, in double precision.
+    # support = L·basis, in double precision. A complex atom d counts as two real ones: d and i·d.
     double* basis
     double* triangle  # L, by rows
     double* projections  # of the signal on the basis
+    # A ridge gives each atom of the support a coordinate of its own, after the features.
+    Py_ssize_t length, stride
+    int32_t* coordinates
+
+
+cdef struct Path:
+    # Until the next event the lasso's code is coefficients − λ·rates, and its residual is
+    # residual + λ·heading.
+    double level, end_level  # λ now, and where the path ends
+    double lowest  # where it ends if no error target is met first
+    bint is_cut_short
+    double margin  # kept below an error target, for the rounding of the stored code
+    double* rates
+    double* heading
+    double* tilts  # the heading's projections on the basis
+    double* signs
+    double entering_sign
+    Py_ssize_t leaving  # the winner's place in the support, or −1 if it enters
+    Py_ssize_t n_simultaneous  # events taken at this λ
 
 
 cdef struct Forecast:
@@ -95,9 +121,16 @@ cdef struct Pursuit:
     Magnitude size
     double target  # negative if there is none
     Stop target_rule
+    Stop stop, own_stop  # In a joint pursuit, a signal goes on until all can stop.
+    double share  # its weight in the joint score
+    bint follows  # It shares the factor of the joint pursuit's first signal.
+    const uint8_t* known
+    Py_ssize_t n_known
 
     int32_t* support
     double* coefficients
+    double* gains  # what made each atom unit again under a mask or a ridge; else NULL
+    double* feasible  # the last non-negative coefficients
     Py_ssize_t count, steps
 
     # Unless `exact`, the residual and coefficients are out of date and the energy is an estimate.
@@ -114,12 +147,20 @@ cdef struct Pursuit:
     sd_ranking ranking
     Forecast forecast
     float* remainders
+    bint orthogonalises  # whether it picks as ORMP does
+    Py_ssize_t shrunk  # for how many picks the residual source has updated them
     double screen_scale  # the screen's correlations are this times the true ones
     Py_ssize_t winner
     double winning_score
 
     CholeskyFactor cholesky
     OrthogonalFactor orthogonal
+    Path path
+
+
+cdef struct JointContest:
+    Py_ssize_t winner
+    double score
 
 
 cdef struct Round:
@@ -128,16 +169,22 @@ cdef struct Round:
     Request request
     const Atoms* atoms
     const float* gram
+    const float* squares  # of the unit atoms' entries, for masks
+    const float* penalties  # each unit atom's weight in the 1-norm, over `least_penalty`
+    double least_penalty
     const int* cancelled
     double eps  # of the result's dtype
     double noise  # a bound on the error of a single-precision product of unit vectors
+    Py_ssize_t most_atoms  # the capacity of the roomiest round
     Py_ssize_t capacity, n_slots, block_rows, tile_atoms
     Pursuit** slots
 
     # Scratch: rows and their products for BLAS; then one vector of features and some of picks.
     float* probes
     float* products
+    float* bounds
     double* direction
+    double* turned
     double* weights
     double* correction
     double* scaled
@@ -145,4 +192,6 @@ cdef struct Round:
     float* gradient
     float* solution
     int32_t* places
+    int32_t* picks  # of a joint pursuit
+    JointContest* contest
     Shortlist shortlist

@@ -12,7 +12,7 @@ cdef struct Outcome:
 
 
 cdef class Cancel:
-    cdef int requested
+    cdef readonly int requested
 
 
 cdef int raise_for(Outcome outcome, str argument, Py_ssize_t first_row) except -1

@@ -1,2 +1,3 @@
 class Cancel:
+    requested: int
     def request(self) -> None: ...

@@ -9,7 +9,7 @@ cdef struct Arena:
 
 
 cdef Py_ssize_t workspace_bytes(Round job, const Plan* plan) noexcept nogil
-cdef void lay_out_chunk(Chunk* chunk, const Plan* plan, Arena* arena) noexcept nogil
+cdef void lay_out_chunk(Chunk* chunk, const Plan* plan, int parts, Arena* arena) noexcept nogil
 cdef void lay_out_gram_round(Round* job, const Plan* plan, Arena arena) noexcept nogil
 cdef void lay_out_residual_round(
     Round* job, const Plan* plan, Py_ssize_t least_capacity, Arena arena

@@ -21,7 +21,7 @@ class Rows:
         if type(data) is np.ndarray:
             source, shape, stored = data, data.shape, data.dtype
         else:
-            source, shape, stored = _open(data, name)
+            source, shape, stored = open_array(data, name)
         if len(shape) not in (1, 2):
             raise ValueError(f"{name} must have 1 or 2 dimensions, not shape {shape}")
         self.name = name
@@ -29,21 +29,29 @@ class Rows:
         self.n_rows: int = 1 if self.one_row else shape[0]
         self.length: int = shape[-1]
         self.dtype = stored if stored is _DOUBLE else _working_dtype(stored, name, allow_complex)
-        self._source = source[None] if self.one_row else source
+        self._source: Any = source[None] if self.one_row else source
 
     @property
     def shape(self) -> tuple[int, ...]:
         return (self.length,) if self.one_row else (self.n_rows, self.length)
 
     def read(self, first: int, end: int) -> NDArray[Any]:
-        """Return contiguous, aligned, native rows: a view if they are so already."""
-        block = self._source[first:end]
+        return self.take(slice(first, end))
+
+    def take(self, rows: Any, known: NDArray[np.bool_] | None = None) -> NDArray[Any]:
+        """Return contiguous, aligned, native rows, at a slice or a rising index.
+
+        They are a view if they are so already. Entries that are not `known` need not be numbers.
+        """
+        block: NDArray[Any] = self._source[rows]
         if type(block) is not np.ndarray:
-            block = self._densify(block, first)
+            block = self._densify(block, rows)
         if block.dtype is self.dtype and block.flags.c_contiguous and block.flags.aligned:
             return block
         if block.dtype == object:
-            return self._convert_objects(block, first)
+            return self._convert_objects(
+                block if known is None else np.where(known, block, 0), rows
+            )
         with np.errstate(over="ignore"):  # The kernels report infinities, with their row.
             return np.require(block, self.dtype, ["C", "A"])
 
@@ -59,15 +67,15 @@ class Rows:
         require_finite(block, self.name, first)
         return block
 
-    def _densify(self, block: Any, first: int) -> NDArray[Any]:
+    def _densify(self, block: Any, rows: Any) -> NDArray[Any]:
         if scipy.sparse.issparse(block):
             return np.asarray(block.toarray())
         if np.ma.is_masked(block):
-            row = first + np.ma.getmaskarray(block).any(axis=1).argmax()
+            row = _row_number(rows, np.ma.getmaskarray(block).any(axis=1).argmax())
             raise ValueError(f"{self.name}: row {row} has masked entries")
         return np.asarray(block)
 
-    def _convert_objects(self, block: NDArray[Any], first: int) -> NDArray[Any]:
+    def _convert_objects(self, block: NDArray[Any], rows: Any) -> NDArray[Any]:
         converted = np.empty(block.shape, self.dtype)
         for row, entries in enumerate(block):
             try:
@@ -76,9 +84,14 @@ class Rows:
                 converted[row] = entries
             except (TypeError, ValueError, OverflowError):
                 raise TypeError(
-                    f"{self.name}: row {first + row} holds something that is not a real number"
+                    f"{self.name}: row {_row_number(rows, row)} holds something that is not a "
+                    "real number"
                 ) from None
         return converted
+
+
+def _row_number(rows: Any, place: Any) -> int:
+    return int(rows.start + place if isinstance(rows, slice) else rows[place])
 
 
 def require_finite(block: NDArray[Any], name: str, first_row: int = 0) -> None:
@@ -130,7 +143,7 @@ def row_slices(n_rows: int, row_length: float, entries: int = 2**20) -> list[sli
     return [slice(first, min(first + step, n_rows)) for first in range(0, n_rows, step)]
 
 
-def _open(data: Any, name: str) -> tuple[Any, tuple[int, ...], np.dtype[Any]]:
+def open_array(data: Any, name: str) -> tuple[Any, tuple[int, ...], np.dtype[Any]]:
     """Return something whose rows can be sliced, with its shape and dtype."""
     if scipy.sparse.issparse(data):
         source = data.tocsr() if data.ndim == 2 else data.toarray()

@@ -74,7 +74,7 @@ def coherence(
     0.8
     """
     with Runner(workers, progress) as runner:
-        return find_closest(prepare_atoms(dictionary, runner, allow_complex=True), runner).coherence
+        return find_closest(prepare_atoms(dictionary, runner), runner).coherence
 
 
 def babel(
@@ -94,7 +94,7 @@ def babel(
     n_nonzero = check_count(n_nonzero, "n_nonzero", minimum=1)
     require_memory(8 * n_nonzero, "the Babel function")
     with Runner(workers, progress) as runner:
-        prepared = prepare_atoms(dictionary, runner, allow_complex=True)
+        prepared = prepare_atoms(dictionary, runner)
         count = min(n_nonzero, len(prepared.array))
         tiles = Tiles(prepared.array, prepared.inverse_norms, widest=_HEAP_ENTRIES // count + 1)
         sums = np.zeros(count)
@@ -146,7 +146,7 @@ def guaranteed_sparsity(
     4
     """
     with Runner(workers, progress) as runner:
-        prepared = prepare_atoms(dictionary, runner, allow_complex=True)
+        prepared = prepare_atoms(dictionary, runner)
         return sparsity_below_bound(find_closest(prepared, runner).coherence, prepared.array)
 
 

@@ -95,7 +95,7 @@ def describe(
       unused atoms         1: 2
     """
     with Runner(workers, progress) as runner:
-        prepared = prepare_atoms(dictionary, runner, allow_complex=True)
+        prepared = prepare_atoms(dictionary, runner)
         n_atoms, n_features = prepared.array.shape
         usage = None if codes is None else _count_uses(codes, n_atoms)
         closest = find_closest(prepared, runner)

@@ -58,7 +58,7 @@ class Dictionary:
 
     @property
     def dtype(self) -> np.dtype[Any]:
-        """float32 if the atoms came in single or half precision, otherwise float64."""
+        """Single precision if the atoms came in single or half, otherwise double."""
         return self._prepared.array.dtype
 
     def __len__(self) -> int:
@@ -82,13 +82,11 @@ class Dictionary:
         return self._gram
 
 
-def prepare_atoms(
-    dictionary: Any, runner: Runner, *, copy: bool = False, allow_complex: bool = False
-) -> PreparedAtoms:
+def prepare_atoms(dictionary: Any, runner: Runner, *, copy: bool = False) -> PreparedAtoms:
     """Check and normalise any dictionary. An array in the kernels' form is borrowed."""
     if isinstance(dictionary, Dictionary):
         return dictionary._prepared
-    rows = open_matrix(dictionary, "dictionary", allow_complex=allow_complex)
+    rows = open_matrix(dictionary, "dictionary", allow_complex=True)
     entries = rows.n_rows * rows.length
     require_memory(entries * (4 + rows.dtype.itemsize), "the dictionary and its unit atoms")
     prepared = PreparedAtoms(rows.read_all(copy=copy))

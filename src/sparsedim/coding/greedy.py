@@ -4,10 +4,10 @@ from typing import Any
 
 from numpy.typing import ArrayLike
 
-from .._runtime.rows import Rows
 from .._runtime.runner import Runner
 from .batch import code_signals
-from .rules import check_rules
+from .options import greedy_options
+from .signals import Signals
 
 
 def omp(
@@ -17,6 +17,8 @@ def omp(
     n_nonzero: int | None = None,
     max_error: ArrayLike | None = None,
     rel_error: ArrayLike | None = None,
+    positive: bool = False,
+    observed: Any = None,
     return_info: bool = False,
     workers: int | None = None,
     progress: bool | None = None,
@@ -38,6 +40,11 @@ def omp(
         Stop once the residual's norm (not squared) is at most this.
     rel_error : float or array_like of shape (n_signals,), optional
         Stop once the residual's norm is at most this times the signal's.
+    positive : bool, default False
+        Allow no negative coefficient. The data must be real.
+    observed : array_like of bool, shape (n_signals, n_features) or (n_features,), optional
+        True where an entry is known. The others, and those under a `numpy.ma` mask, may hold
+        anything: signals, atoms and errors are all taken on the known entries.
     return_info : bool, default False
         Also return each signal's error and the rule that stopped it.
     workers : int, optional
@@ -50,8 +57,8 @@ def omp(
     Returns
     -------
     codes : scipy.sparse.csr_array, shape (n_signals, n_atoms)
-        ``signals ≈ codes @ dictionary``. One 1-D signal gives a dense 1-D code. It is float32 if
-        both inputs are single or half precision, and otherwise float64.
+        ``signals ≈ codes @ dictionary``. One 1-D signal gives a dense 1-D code. It is single
+        precision if both inputs are single or half, and complex if either is.
     info : CodingInfo
         Only with `return_info`.
 
@@ -66,11 +73,11 @@ def omp(
     >>> sd.omp([0, 1], [[1, 0], [1, 1]], n_nonzero=2).round(12)
     array([-1.,  1.])
     """
-    rows = Rows(signals, "signals")
-    rules = check_rules(n_nonzero, max_error, rel_error, rows.n_rows)
-    return code_signals(
-        "omp", rows, dictionary, rules, None, return_info, Runner(workers, progress)
+    rows = Signals(signals, observed)
+    options = greedy_options(
+        "omp", rows.n_rows, n_nonzero, max_error, rel_error, positive, return_info
     )
+    return code_signals(rows, dictionary, options, Runner(workers, progress))
 
 
 def ormp(
@@ -80,6 +87,8 @@ def ormp(
     n_nonzero: int | None = None,
     max_error: ArrayLike | None = None,
     rel_error: ArrayLike | None = None,
+    positive: bool = False,
+    observed: Any = None,
     return_info: bool = False,
     workers: int | None = None,
     progress: bool | None = None,
@@ -97,11 +106,11 @@ def ormp(
     >>> sd.ormp([1, -0.1, 0], atoms, n_nonzero=2).round(12)
     array([ 2., -1.,  0.])
     """
-    rows = Rows(signals, "signals")
-    rules = check_rules(n_nonzero, max_error, rel_error, rows.n_rows)
-    return code_signals(
-        "ormp", rows, dictionary, rules, None, return_info, Runner(workers, progress)
+    rows = Signals(signals, observed)
+    options = greedy_options(
+        "ormp", rows.n_rows, n_nonzero, max_error, rel_error, positive, return_info
     )
+    return code_signals(rows, dictionary, options, Runner(workers, progress))
 
 
 def matching_pursuit(
@@ -112,6 +121,8 @@ def matching_pursuit(
     max_error: ArrayLike | None = None,
     rel_error: ArrayLike | None = None,
     max_iter: int | None = None,
+    positive: bool = False,
+    observed: Any = None,
     return_info: bool = False,
     workers: int | None = None,
     progress: bool | None = None,
@@ -134,7 +145,48 @@ def matching_pursuit(
     >>> sd.matching_pursuit([3, 4], [[1, 0], [0, 2]], max_error=3)
     array([0., 2.])
     """
-    rows = Rows(signals, "signals")
-    rules = check_rules(n_nonzero, max_error, rel_error, rows.n_rows)
-    runner = Runner(workers, progress)
-    return code_signals("matching_pursuit", rows, dictionary, rules, max_iter, return_info, runner)
+    rows = Signals(signals, observed)
+    options = greedy_options(
+        "matching_pursuit",
+        rows.n_rows,
+        n_nonzero,
+        max_error,
+        rel_error,
+        positive,
+        return_info,
+        max_iter,
+    )
+    return code_signals(rows, dictionary, options, Runner(workers, progress))
+
+
+def somp(
+    signals: Any,
+    dictionary: Any,
+    *,
+    n_nonzero: int | None = None,
+    max_error: ArrayLike | None = None,
+    rel_error: ArrayLike | None = None,
+    positive: bool = False,
+    observed: Any = None,
+    return_info: bool = False,
+    workers: int | None = None,
+    progress: bool | None = None,
+) -> Any:
+    """Code a group of signals on one support, by simultaneous orthogonal matching pursuit.
+
+    Each step picks the atom whose squared correlations with the residuals have the largest sum,
+    then refits every signal. `n_nonzero` limits the shared support. An error rule is met once
+    every signal meets it. The parameters and results are those of `omp`.
+
+    Examples
+    --------
+    >>> import sparsedim as sd
+    >>> sd.somp([[3, 2], [0, 3]], [[1, 0], [0, 1]], n_nonzero=1).toarray()
+    array([[0., 2.],
+           [0., 3.]])
+    """
+    rows = Signals(signals, observed)
+    options = greedy_options(
+        "somp", rows.n_rows, n_nonzero, max_error, rel_error, positive, return_info
+    )
+    return code_signals(rows, dictionary, options, Runner(workers, progress))

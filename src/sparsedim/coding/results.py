@@ -24,7 +24,8 @@ class CodingInfo:
     stopped_by : str or ndarray of str
         ``"n_nonzero"``, ``"max_error"`` or ``"rel_error"``: that rule was met.
         ``"exact_fit"``: the residual is rounding noise. ``"no_gain"``: no atom lowers it.
-        ``"max_iter"``: the iteration limit was reached.
+        ``"max_iter"``: the iteration limit was reached. ``"optimal"``: the lasso, or basis pursuit
+        with no error rule, was solved.
     """
 
     __module__ = "sparsedim"
