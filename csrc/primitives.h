@@ -14,6 +14,8 @@ enum {
     /* Look-ahead forecasts this many picks, among this many atoms. */
     SD_AHEAD = 4,
     SD_SHORTLIST = 32,
+    /* For up to this many vectors, BLAS spends most of a product on packing the atoms. */
+    SD_FEW_PROBES = 8,
 };
 
 /* A ranking keeps an atom's place in the low bits of its score, which costs this relative error. */
@@ -66,6 +68,14 @@ typedef struct {
     float row, coefficients;
 } sd_squared_norms;
 
+/* Rows of one element type: row p starts at element stride·(index ? index[p] : p) of data. */
+typedef struct {
+    const void *data;
+    ptrdiff_t stride, length;
+    const int32_t *index;
+    ptrdiff_t count;
+} sd_rows;
+
 typedef struct {
     /* Applies the update, if there is one, and finds the two best scores in the same pass. */
     void (*rank)(const sd_screen *screen, const sd_update *update, sd_ranking *ranking);
@@ -73,6 +83,9 @@ typedef struct {
     void (*add_scores)(const sd_screen *screen, float weight, float *totals);
     /* out = the largest λ at which |e + λ·a| could reach λ·ω, at most SD_LARGEST_ENTRY. */
     void (*bound_entries)(const sd_screen *screen, const sd_stretch *stretch, float *out);
+    /* out[v·out_stride + p] = probe v · atom p. The atoms are floats, a multiple of SD_PAD. */
+    void (*correlate_few)(const sd_rows *atoms, const float *probes, int n_probes, float *out,
+                          ptrdiff_t out_stride, bool backwards);
     /* Stores the q of SD_AHEAD consecutive updates, reading the history once. */
     void (*project_ahead)(const sd_update *updates, ptrdiff_t n_atoms);
     /* atoms[i] = the atom of largest |c| among those whose number is i modulo SD_SHORTLIST. */
@@ -87,14 +100,6 @@ typedef struct {
     /* places[p] = how many keys are below keys[p]. */
     void (*find_places)(const int32_t *keys, ptrdiff_t count, int32_t *places);
 } sd_screen_primitives;
-
-/* Rows of one element type: row p starts at element stride·(index ? index[p] : p) of data. */
-typedef struct {
-    const void *data;
-    ptrdiff_t stride, length;
-    const int32_t *index;
-    ptrdiff_t count;
-} sd_rows;
 
 /* Double-precision arithmetic between rows of any alignment and padded vectors. */
 typedef struct {

@@ -194,10 +194,12 @@ static void add_scores(const sd_screen *shared_screen, float weight, float *tota
     }
 }
 
+enum { BOUND_STRIP = FLOATS == 16 ? STRIP : STRIP / 2 };
+
 INLINE void bound_strip(const sd_screen *screen, const sd_stretch *stretch, ptrdiff_t first,
                         int width, float *out)
 {
-    vfloat e[STRIP / 2], a[STRIP / 2] = {0};
+    vfloat e[BOUND_STRIP], a[BOUND_STRIP] = {0};
     UNROLL for (int v = 0; v < width; v++) {
         e[v] = stretch->correlation_scale * ((const vfloat *)(screen->correlations + first))[v];
         if (stretch->slopes)
@@ -231,10 +233,42 @@ static void bound_entries(const sd_screen *shared_screen, const sd_stretch *shar
     const sd_screen screen = *shared_screen;
     const sd_stretch stretch = *shared_stretch;
     ptrdiff_t first = 0;
-    for (; first + STRIP / 2 * FLOATS <= screen.n_atoms; first += STRIP / 2 * FLOATS)
-        bound_strip(&screen, &stretch, first, STRIP / 2, out);
-    for (; first < screen.n_atoms; first += FLOATS)
-        bound_strip(&screen, &stretch, first, 1, out);
+    UNROLL for (int width = BOUND_STRIP; width > 0; width /= 2)
+        for (; first + width * FLOATS <= screen.n_atoms; first += width * FLOATS)
+            bound_strip(&screen, &stretch, first, width, out);
+}
+
+INLINE void correlate_four(const float *atoms, ptrdiff_t length, const float *probes, int n_probes,
+                           float *out, ptrdiff_t out_stride)
+{
+    vfloat sums[2][4] = {0};
+    for (ptrdiff_t i = 0; i < length; i += FLOATS) {
+        ptrdiff_t count = length - i < FLOATS ? length - i : FLOATS;
+        UNROLL for (int p = 0; p < 4; p++) {
+            vfloat atom = load_floats(atoms + p * length + i, count);
+            UNROLL for (int v = 0; v < n_probes; v++)
+                sums[v][p] += atom * load_floats(probes + v * length + i, count);
+        }
+    }
+    UNROLL for (int v = 0; v < n_probes; v++) {
+        vfloat totals = four_sums(sums[v]);
+        memcpy(out + v * out_stride, &totals, 4 * sizeof(float));
+    }
+}
+
+static void correlate_few(const sd_rows *atoms, const float *probes, int n_probes, float *out,
+                          ptrdiff_t out_stride, bool backwards)
+{
+    ptrdiff_t length = atoms->length;
+    for (ptrdiff_t done = 0; done < atoms->count; done += 4) {
+        ptrdiff_t p = backwards ? atoms->count - 4 - done : done;
+        const float *four = (const float *)atoms->data + p * length;
+        int v = 0;
+        for (; v + 2 <= n_probes; v += 2)
+            correlate_four(four, length, probes + v * length, 2, out + v * out_stride + p, out_stride);
+        if (v < n_probes)
+            correlate_four(four, length, probes + v * length, 1, out + v * out_stride + p, out_stride);
+    }
 }
 
 /* As many vectors as leave SD_AHEAD accumulators for each in the registers. */
@@ -353,6 +387,6 @@ static void find_places(const int32_t *keys, ptrdiff_t count, int32_t *places)
 }
 
 const sd_screen_primitives JOIN(sd_screen, ISA) = {
-    rank,           add_scores,      bound_entries,  project_ahead,
+    rank,           add_scores,      bound_entries,  correlate_few, project_ahead,
     find_shortlist, extend_triangle, solve_triangle, find_places,
 };

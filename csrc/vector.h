@@ -138,6 +138,41 @@ INLINE vfloat spread_sum(vfloat v)
     return v + SWAP_FLOATS(v, 1);
 }
 
+/* Lane p of the result is the sum of v[p], for p < 4. */
+INLINE vfloat four_sums(const vfloat *v)
+{
+    vint odd = (lane_numbers() & 1) != 0, upper = (lane_numbers() & 2) != 0;
+    vfloat pairs[2];
+    UNROLL for (int p = 0; p < 2; p++) {
+        vfloat crossed = (vfloat)choose(odd, (vint)v[2 * p], (vint)v[2 * p + 1]);
+        pairs[p] = (vfloat)choose(odd, (vint)v[2 * p + 1], (vint)v[2 * p]) + SWAP_FLOATS(crossed, 1);
+    }
+    vfloat crossed = (vfloat)choose(upper, (vint)pairs[0], (vint)pairs[1]);
+    vfloat sums = (vfloat)choose(upper, (vint)pairs[1], (vint)pairs[0]) + SWAP_FLOATS(crossed, 2);
+    if (FLOATS > 4)
+        sums += SWAP_FLOATS(sums, 4);
+    if (FLOATS > 8)
+        sums += SWAP_FLOATS(sums, 8);
+    return sums;
+}
+
+/* Reads `count` ≤ FLOATS floats of any alignment and no more, padded with zeros. */
+INLINE vfloat load_floats(const float *from, ptrdiff_t count)
+{
+#if VECTOR_BYTES == 64
+    return _mm512_maskz_loadu_ps((1 << count) - 1, from);
+#elif VECTOR_BYTES == 32
+    return _mm256_maskload_ps(from, (__m256i)(lane_numbers() < (int32_t)count));
+#else
+    vfloat v = {0};
+    if (count == FLOATS)
+        memcpy(&v, from, sizeof v);
+    else
+        memcpy(&v, from, count * sizeof(float));
+    return v;
+#endif
+}
+
 INLINE double sum_doubles(vdouble v)
 {
     if (DOUBLES > 4)

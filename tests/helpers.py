@@ -37,8 +37,9 @@ def bumps(n_atoms, n_features, width):
 
 
 def true_errors(signals, codes, atoms):
-    fit = codes.toarray().astype(np.longdouble) @ np.asarray(atoms, np.longdouble)
-    return np.sqrt(((np.asarray(signals, np.longdouble) - fit) ** 2).sum(axis=1)).astype(float)
+    wide = np.promote_types(codes.dtype, np.longdouble)
+    fit = codes.toarray().astype(wide) @ np.asarray(atoms, wide)
+    return np.sqrt((np.abs(np.asarray(signals, wide) - fit) ** 2).sum(axis=1)).astype(float)
 
 
 def assert_same_codes(actual, expected, tolerance):

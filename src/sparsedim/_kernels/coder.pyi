@@ -16,6 +16,7 @@ class CodedChunk:
     stops: NDArray[np.uint8]
     errors: NDArray[np.float64] | None
     tally: list[int]
+    def dense_code(self, n_atoms: int) -> NDArray[Any]: ...
 
 class Coder:
     gram: Gram | None

@@ -2,6 +2,7 @@
 
 cimport numpy as cnp
 from libc.stdint cimport int32_t, uint8_t
+from libc.string cimport memcpy
 
 from .atoms cimport Atoms, PreparedAtoms
 from .chunk cimport code_chunk, describe_job, table_floats
@@ -42,6 +43,15 @@ cdef class CodedChunk:
 
     cdef public cnp.ndarray values, indices, counts, stops, errors
     cdef public list tally
+
+    def dense_code(self, cnp.npy_intp n_atoms):
+        """The code of a chunk of one signal."""
+        cdef cnp.ndarray code = cnp.PyArray_ZEROS(1, &n_atoms, cnp.PyArray_TYPE(self.values), 0)
+        cdef const int32_t* indices = <int32_t*>cnp.PyArray_DATA(self.indices)
+        cdef Py_ssize_t size = cnp.PyArray_ITEMSIZE(code), p
+        for p in range(cnp.PyArray_SIZE(self.indices)):
+            memcpy(cnp.PyArray_GETPTR1(code, indices[p]), cnp.PyArray_GETPTR1(self.values, p), size)
+        return code
 
 
 cdef Target as_target(object errors, double* scalar, Py_ssize_t first_row) except *:
@@ -96,8 +106,10 @@ cdef class Coder:
         if prepared.atoms.parts == 2 and (request.positive or request.method == HOMOTOPY):
             raise TypeError("signs and the homotopy are for real atoms")
 
-        self.table = new_memory(table_floats(&request, &prepared.atoms) * sizeof(float))
-        cdef float* table = <float*>aligned(cnp.PyArray_DATA(self.table))
+        cdef float* table = NULL
+        if table_floats(&request, &prepared.atoms):
+            self.table = new_memory(table_floats(&request, &prepared.atoms) * sizeof(float))
+            table = <float*>aligned(cnp.PyArray_DATA(self.table))
         self.job = describe_job(request, &prepared.atoms, table)
         self.plan = make_plan(&request, &prepared.atoms, n_signals, reused)
         if use_gram is not None:

@@ -4,14 +4,14 @@ Costs are counted in single-precision multiply-adds at the speed of a large matr
 """
 
 from .gram cimport gram_stride
-from .primitives cimport ceil_div, clamp
+from .primitives cimport SD_FEW_PROBES, ceil_div, clamp
 from .state cimport HOMOTOPY, MATCHING_PURSUIT
 
 cdef double GRAM_BUDGET = 1.1 * 2**30  # bytes: 16,384 atoms fit
 cdef Py_ssize_t CHUNK_BUDGET = 32 << 20  # bytes, for a chunk's signals and again for its codes
 cdef double CHUNK_WORK = 3e8  # a few milliseconds
 # Every product first packs the atoms, which costs as much as this many more rows.
-cdef double PACKING_ROWS = 12
+cdef double PACKING_ROWS = 22
 cdef Py_ssize_t EFFICIENT_ROWS = 384
 # A prepared dictionary is expected to pay for its Gram matrix over this many calls.
 cdef double REUSES = 1000
@@ -35,6 +35,8 @@ cdef double residual_signal_cost(
 ) noexcept nogil:
     cdef double n = atoms.n_padded * atoms.parts, d = atoms.n_features
     cdef double probes = probes_per_signal(request) + PACKING_ROWS / clamp(n_signals, 1, 128)
+    if n_signals * probes_per_signal(request) <= SD_FEW_PROBES and atoms.parts == 1:
+        probes = 4.0 / max(n_signals, 1)  # Reading the atoms is all the cost.
     cdef double fit = 16 * d if request.method == MATCHING_PURSUIT else 10 * d * (picks + 4)
     return picks * (n * (d * probes + 6) + fit + 6000)
 

@@ -7,6 +7,7 @@ cdef extern from "primitives.h" nogil:
         SD_PANEL
         SD_AHEAD
         SD_SHORTLIST
+        SD_FEW_PROBES
     const double SD_RANK_ERROR
     const float SD_LARGEST_ENTRY
 
@@ -41,10 +42,19 @@ cdef extern from "primitives.h" nogil:
     ctypedef struct sd_squared_norms:
         float row, coefficients
 
+    ctypedef struct sd_rows:
+        const void* data
+        Py_ssize_t stride, length
+        const int32_t* index
+        Py_ssize_t count
+
     ctypedef struct sd_screen_primitives:
         void (*rank)(const sd_screen*, const sd_update*, sd_ranking*) noexcept nogil
         void (*add_scores)(const sd_screen*, float, float*) noexcept nogil
         void (*bound_entries)(const sd_screen*, const sd_stretch*, float*) noexcept nogil
+        void (*correlate_few)(
+            const sd_rows*, const float*, int, float*, Py_ssize_t, bint
+        ) noexcept nogil
         void (*project_ahead)(const sd_update*, Py_ssize_t) noexcept nogil
         void (*find_shortlist)(const float*, Py_ssize_t, int32_t*) noexcept nogil
         sd_squared_norms (*extend_triangle)(
@@ -54,12 +64,6 @@ cdef extern from "primitives.h" nogil:
             const float*, Py_ssize_t, Py_ssize_t, const float*, float*
         ) noexcept nogil
         void (*find_places)(const int32_t*, Py_ssize_t, int32_t*) noexcept nogil
-
-    ctypedef struct sd_rows:
-        const void* data
-        Py_ssize_t stride, length
-        const int32_t* index
-        Py_ssize_t count
 
     ctypedef struct sd_row_primitives:
         double (*sum_squares)(const void*, Py_ssize_t) noexcept nogil

@@ -14,7 +14,7 @@ from .gram cimport gram_stride
 from .joint cimport hold_joint_contest, open_joint_contest
 from .matrix cimport ops_for, row_of
 from .orthogonal cimport basis_row
-from .primitives cimport cpu, sd_stretch, sd_update
+from .primitives cimport SD_FEW_PROBES, cpu, sd_rows, sd_stretch, sd_update
 from .selection cimport hold_contest, open_contest
 from .state cimport HOMOTOPY, MATCHING_PURSUIT
 from .support cimport squared_norm
@@ -34,7 +34,13 @@ cdef inline void correlate_probes(
 ) noexcept nogil:
     cdef Py_ssize_t d = job.atoms.n_features
     cdef const float* atoms = job.atoms.unit + first_atom * d
-    correlate_rows(job.probes, n_probes, atoms, n_atoms, d, job.atoms.parts, scale, out, out_stride)
+    cdef sd_rows rows = sd_rows(atoms, d, d, NULL, n_atoms)
+    cdef int parts = job.atoms.parts
+    cdef bint backwards = job.slots[0].steps & 1  # Start on what the last step left in the cache.
+    if n_probes <= SD_FEW_PROBES and parts == 1 and scale == 1:
+        cpu.screen.correlate_few(&rows, job.probes, <int>n_probes, out, out_stride, backwards)
+    else:
+        correlate_rows(job.probes, n_probes, atoms, n_atoms, d, parts, scale, out, out_stride)
 
 
 cdef void correlate_block(

@@ -17,6 +17,8 @@ LARGEST_DIMENSION = 2**31 - 1024
 
 def check_count(value: Any, name: str, minimum: int = 0) -> int:
     """Return an integer of at least `minimum`, capped at what the kernels can hold."""
+    if type(value) is int and minimum <= value <= sys.maxsize:
+        return value
     if isinstance(value, (bool, np.bool_)) or not hasattr(value, "__index__"):
         raise TypeError(f"{name} must be an integer, not {value!r}")
     try:

@@ -46,7 +46,7 @@ class Rows:
         block: NDArray[Any] = self._source[rows]
         if type(block) is not np.ndarray:
             block = self._densify(block, rows)
-        if block.dtype is self.dtype and block.flags.c_contiguous and block.flags.aligned:
+        if block.dtype is self.dtype and (flags := block.flags).c_contiguous and flags.aligned:
             return block
         if block.dtype == object:
             return self._convert_objects(

@@ -8,7 +8,7 @@ from .._runtime.convergence import ConvergenceWarning
 from .._runtime.runner import Runner
 from .job import CodingJob
 from .options import Options
-from .results import CodeCollector, dense_code, single_info
+from .results import CodeCollector, single_info
 from .signals import Signals
 
 _MISSED_TARGET = {
@@ -28,7 +28,7 @@ def code_signals(signals: Signals, dictionary: Any, options: Options, runner: Ru
         job = CodingJob(signals, dictionary, options, runner)
         if signals.one_row:
             chunk = next(job.chunks())
-            codes: Any = dense_code(chunk, job.n_atoms)
+            codes: Any = chunk.dense_code(job.n_atoms)
             info, tally = single_info(chunk) if options.return_info else None, chunk.tally
         else:
             collector = collect_codes(job, runner.track(signals.n_rows, "signals").advance)

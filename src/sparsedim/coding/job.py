@@ -28,17 +28,16 @@ class CodingJob:
         self.signals, self.options, self._runner = signals, options, runner
         self.n_atoms: int = len(atoms)
         self.dtype = atoms.dtype
+        self._columns = None
         if atoms.dtype is not signals.dtype:
             self.dtype = np.promote_types(atoms.dtype, signals.dtype)
+            if atoms.dtype.kind != self.dtype.kind:
+                atoms = atoms.astype(np.promote_types(atoms.dtype, np.complex64))
         if options.positive and self.dtype.kind == "c":
             raise ValueError("positive=True needs real signals and atoms, and these are complex")
-
-        self._columns = None
         if signals.shared_mask is not None and signals.shared_mask.any():
             self._columns = np.flatnonzero(signals.shared_mask)
             atoms = atoms.take(self._columns, axis=1)
-        if atoms.dtype.kind != self.dtype.kind:
-            atoms = atoms.astype(np.promote_types(atoms.dtype, np.complex64))
         if atoms is not prepared.array:
             dictionary, prepared = atoms, prepare_atoms(atoms, runner)
         self.coder = self._choose_coder(dictionary, prepared)
@@ -60,7 +59,7 @@ class CodingJob:
         block, known = self.signals.read_known(slice(first, first + self.coder.chunk_rows))
         if self._columns is not None:
             block, known = block.take(self._columns, axis=1), None
-        if block.dtype.kind != self.dtype.kind:
+        if block.dtype is not self.dtype and block.dtype.kind != self.dtype.kind:
             block = block.astype(self.dtype)
         return self.coder.code(block, known, first, self._runner.cancel)
 

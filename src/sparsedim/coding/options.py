@@ -61,8 +61,8 @@ def greedy_options(
         NO_LIMIT if n_nonzero is None else check_count(n_nonzero, "n_nonzero"),
         None if max_error is None else check_amounts(max_error, "max_error", n_signals),
         None if rel_error is None else check_amounts(rel_error, "rel_error", n_signals),
-        check_flag(positive, "positive"),
-        check_flag(return_info, "return_info"),
+        positive is not False and check_flag(positive, "positive"),
+        return_info is not False and check_flag(return_info, "return_info"),
         None if max_iter is None else check_count(max_iter, "max_iter", minimum=1),
     )
 

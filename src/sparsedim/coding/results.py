@@ -34,12 +34,6 @@ class CodingInfo:
     stopped_by: Any
 
 
-def dense_code(chunk: CodedChunk, n_atoms: int) -> NDArray[Any]:
-    code = np.zeros(n_atoms, chunk.values.dtype)
-    code.put(chunk.indices, chunk.values)
-    return code
-
-
 def single_info(chunk: CodedChunk) -> CodingInfo:
     assert chunk.errors is not None
     return CodingInfo(float(chunk.errors[0]), STOP_NAMES[chunk.stops[0]])
