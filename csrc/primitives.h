@@ -111,6 +111,9 @@ typedef struct {
     void (*correlate)(const sd_rows *rows, const double *vector, double *out);
     /* vector −= Σ weights[p]·rows[p] */
     void (*subtract)(const sd_rows *rows, const double *weights, double *vector);
+    /* rows[p] += scale·weights[p]·vector, times the same row of `masks` unless that is NULL */
+    void (*add_outer)(const sd_rows *rows, const void *masks, const double *weights, double scale,
+                      const double *vector);
     /* (a, b) = (cosine·a + sine·b, cosine·b − sine·a) */
     void (*rotate)(void *a, void *b, ptrdiff_t length, double cosine, double sine);
 } sd_row_primitives;

@@ -116,6 +116,23 @@ static void subtract(const sd_rows *rows, const double *weights, double *vector)
         subtract_some(rows, p, 1, weights, vector);
 }
 
+static void add_outer(const sd_rows *rows, const void *masks, const double *weights, double scale,
+                      const double *restrict vector)
+{
+    for (ptrdiff_t p = 0; p < rows->count; p++) {
+        ELEMENT *restrict row = (ELEMENT *)row_at(rows, p);
+        double weight = scale * weights[p];
+        if (masks) {
+            const ELEMENT *mask = (const ELEMENT *)masks + (row - (const ELEMENT *)rows->data);
+            for (ptrdiff_t i = 0; i < rows->length; i++)
+                row[i] += weight * vector[i] * mask[i];
+        } else {
+            for (ptrdiff_t i = 0; i < rows->length; i++)
+                row[i] += weight * vector[i];
+        }
+    }
+}
+
 static void rotate(void *first, void *second, ptrdiff_t length, double cosine, double sine)
 {
     ELEMENT *restrict a = first, *restrict b = second;
@@ -127,5 +144,5 @@ static void rotate(void *first, void *second, ptrdiff_t length, double cosine, d
 }
 
 const sd_row_primitives JOIN(JOIN(sd_rows, ELEMENT), ISA) = {
-    sum_squares, to_double, to_float, correlate, subtract, rotate,
+    sum_squares, to_double, to_float, correlate, subtract, add_outer, rotate,
 };

@@ -19,15 +19,18 @@ from .analysis import (
     welch_bound,
 )
 from .coding import CodingInfo, Dictionary, basis_pursuit, lasso, matching_pursuit, omp, ormp, somp
+from .learning import LearningResult, OnlineLearner, learn_dictionary
 
 if TYPE_CHECKING:
-    from . import bases, expansion
+    from . import bases, expansion, image
 
 __all__ = [
     "CodingInfo",
     "ConvergenceWarning",
     "Dictionary",
     "DictionaryReport",
+    "LearningResult",
+    "OnlineLearner",
     "babel",
     "bases",
     "basis_pursuit",
@@ -35,7 +38,9 @@ __all__ = [
     "describe",
     "expansion",
     "guaranteed_sparsity",
+    "image",
     "lasso",
+    "learn_dictionary",
     "matching_pursuit",
     "omp",
     "ormp",
@@ -45,7 +50,7 @@ __all__ = [
     "welch_bound",
 ]
 
-_LOADED_ON_FIRST_USE = ("bases", "expansion")
+_LOADED_ON_FIRST_USE = ("bases", "expansion", "image")
 
 
 def __getattr__(name: str) -> Any:

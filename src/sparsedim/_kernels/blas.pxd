@@ -13,6 +13,17 @@ cdef void dot_rows(
     Py_ssize_t out_stride,
 ) noexcept nogil
 
+cdef void combine_rows(
+    const floating* weights,
+    Py_ssize_t n_out,
+    Py_ssize_t n_rows,
+    const floating* rows,
+    Py_ssize_t length,
+    Py_ssize_t stride,
+    floating scale,
+    floating* out,
+) noexcept nogil
+
 cdef void dot_own_rows(
     const floating* rows,
     Py_ssize_t n_rows,

@@ -35,11 +35,12 @@ pursuit_kernels = [
   'workspace',
 ]
 analysis_kernels = ['degrees', 'hypergeometric', 'pairs', 'response', 'rewiring', 'shared_inputs', 'tiles']
+learning_kernels = ['descent', 'patches', 'rank_one', 'sparse_rows']
 common_kernels = ['blas', 'matrix', 'primitives', 'status']
 
 fs = import('fs')
 py.install_sources('__init__.py', subdir: 'sparsedim/_kernels')
-foreach kernel : common_kernels + pursuit_kernels + analysis_kernels
+foreach kernel : common_kernels + pursuit_kernels + analysis_kernels + learning_kernels
   if fs.exists(kernel + '.pyi')
     py.install_sources(kernel + '.pyi', subdir: 'sparsedim/_kernels')
   endif

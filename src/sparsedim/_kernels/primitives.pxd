@@ -71,6 +71,9 @@ cdef extern from "primitives.h" nogil:
         void (*to_float)(const void*, Py_ssize_t, double, float*) noexcept nogil
         void (*correlate)(const sd_rows*, const double*, double*) noexcept nogil
         void (*subtract)(const sd_rows*, const double*, double*) noexcept nogil
+        void (*add_outer)(
+            const sd_rows*, const void*, const double*, double, const double*
+        ) noexcept nogil
         void (*rotate)(void*, void*, Py_ssize_t, double, double) noexcept nogil
 
     ctypedef struct sd_primitives:

@@ -18,14 +18,17 @@ class Progress:
         self._done = 0
         self._bar: Any = None
 
-    def advance(self, count: int) -> None:
+    def advance(self, count: int, note: str = "") -> None:
         self._done += count
         if self._bar is not None:
+            self._bar.set_postfix_str(note, refresh=False)
             self._bar.update(count)
         elif self._show or (self._show is None and self._is_due()):
             from tqdm import tqdm  # noqa: PLC0415 - most calls never need it
 
-            self._bar = tqdm(total=self._total, initial=self._done, unit=" " + self._unit)
+            self._bar = tqdm(
+                total=self._total, initial=self._done, unit=" " + self._unit, postfix=note
+            )
 
     def _is_due(self) -> bool:
         return time.monotonic() >= self._due and self._done < self._total and _someone_is_watching()

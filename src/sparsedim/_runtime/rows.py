@@ -28,7 +28,7 @@ class Rows:
         self.one_row = len(shape) == 1
         self.n_rows: int = 1 if self.one_row else shape[0]
         self.length: int = shape[-1]
-        self.dtype = stored if stored is _DOUBLE else _working_dtype(stored, name, allow_complex)
+        self.dtype = stored if stored is _DOUBLE else working_dtype(stored, name, allow_complex)
         self._source: Any = source[None] if self.one_row else source
 
     @property
@@ -180,7 +180,7 @@ def _frame_dtype(frame: Any) -> np.dtype[Any]:
     return np.dtype(object)
 
 
-def _working_dtype(stored: np.dtype[Any], name: str, allow_complex: bool) -> np.dtype[Any]:
+def working_dtype(stored: np.dtype[Any], name: str, allow_complex: bool) -> np.dtype[Any]:
     if stored.kind == "f" and stored.itemsize <= 4:
         return _SINGLE
     if stored.kind in "biufO":

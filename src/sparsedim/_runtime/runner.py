@@ -29,7 +29,16 @@ class Runner:
     Tasks hand `cancel` to their kernels. It is raised when the context ends.
     """
 
-    __slots__ = ("_cleanup", "_pool", "_progress", "_show", "_workers", "cancel", "threads")
+    __slots__ = (
+        "_cleanup",
+        "_lasting",
+        "_pool",
+        "_progress",
+        "_show",
+        "_workers",
+        "cancel",
+        "threads",
+    )
 
     def __init__(self, workers: Any = None, progress: Any = False) -> None:
         self._workers = None if workers is None else _check_workers(workers)
@@ -37,6 +46,7 @@ class Runner:
         self._cleanup: ExitStack | None = None
         self._pool: ThreadPoolExecutor | None = None
         self._progress: Progress | None = None
+        self._lasting = False
         self.threads = 1
         self.cancel = Cancel()
 
@@ -50,8 +60,11 @@ class Runner:
         if self._progress is not None:
             self._progress.close()
 
-    def track(self, total: int, unit: str) -> Progress:
-        """Start a progress bar, in place of the call's last one."""
+    def track(self, total: int, unit: str, *, lasting: bool = False) -> Progress:
+        """Start a progress bar in place of the call's last one. Only a lasting bar ends another."""
+        if self._lasting and not lasting:
+            return Progress(False, total, unit)
+        self._lasting = lasting
         if self._progress is not None:
             self._progress.close()
         self._progress = Progress(self._show, total, unit)
@@ -115,6 +128,25 @@ class Runner:
                 yield window.popleft().result()
         while window:
             yield window.popleft().result()
+
+
+class InlineRunner(Runner):
+    """For work inside a task of another runner, which holds the guard and the threads."""
+
+    __slots__ = ()
+
+    def __init__(self, outer: Runner) -> None:
+        super().__init__()
+        self.cancel, self._cleanup = outer.cancel, ExitStack()
+
+    def map(
+        self,
+        task: Callable[[Item], Result],
+        items: Sequence[Item],
+        work: float,
+        largest_product: float = math.inf,
+    ) -> Iterator[Result]:
+        return map(task, items)
 
 
 def _check_workers(workers: Any) -> int:

@@ -105,6 +105,13 @@ def babel(
     return np.pad(sums, (0, n_nonzero - count), mode="edge")
 
 
+def nearest_cosines(unit_atoms: NDArray[Any], runner: Runner) -> NDArray[np.float64]:
+    """Each atom's largest ``|cos|`` with another."""
+    tiles = Tiles(unit_atoms, np.ones(len(unit_atoms)))
+    largest = _largest_in_rows(tiles, range(tiles.n_bands), 1, runner)
+    return np.concatenate(largest)[: len(unit_atoms), 0].clip(max=1)
+
+
 def _largest_in_rows(tiles: Tiles, bands: range, count: int, runner: Runner) -> list[Any]:
     """For each row of these bands, its `count` largest moduli with other rows, in no order."""
     heaps = {band: (Lock(), np.zeros((tiles.side, count))) for band in bands}

@@ -1,0 +1,135 @@
+"""Filling in missing pixels: code each patch on its known ones, and average the fits."""
+
+import math
+from functools import partial
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .._runtime.checks import check_rng, require_memory
+from .._runtime.runner import InlineRunner, Runner
+from ..coding import Dictionary
+from ..coding.options import l1_options
+from ..learning.batches import Batch
+from ..learning.encoding import Encoding
+from .grid import Corners, Grid, lay_grid, require_cover
+from .model import centred, learn_atoms, over_tiles, starting_atoms
+from .pixels import open_damaged_image
+
+TRAINING_PATCHES = 20_000
+PASSES = 3
+# In units of the image's spread. The lasso, unlike a greedy coder, never explains a few known
+# pixels by a large multiple of an atom that is mostly hidden.
+ALPHA = 0.1
+
+
+def inpaint(
+    image: Any,
+    observed: Any = None,
+    *,
+    dictionary: Any = "learn",
+    patch_shape: int | tuple[int, int] = 8,
+    stride: int | tuple[int, int] = 1,
+    rng: Any = None,
+    workers: int | None = None,
+    progress: bool | None = None,
+) -> NDArray[Any]:
+    """Fill in the missing pixels of an image. Known pixels are returned as they are.
+
+    A hole wider than a patch is filled from its edge inwards, and comes out smooth. The parameters
+    not listed, and the result, are those of `denoise`.
+
+    Parameters
+    ----------
+    observed : array_like of bool, shape (h, w) or that of the image
+        True where a pixel is known. The others, and those under a `numpy.ma` mask, may hold NaN.
+
+    Examples
+    --------
+    >>> import numpy as np, sparsedim as sd
+    >>> stripes = 50 * np.sin(np.add.outer(np.arange(64), np.arange(64)) / 3)
+    >>> observed = np.random.default_rng(0).random(stripes.shape) < 0.5
+    >>> filled = sd.image.inpaint(np.where(observed, stripes, np.nan), observed, rng=0)
+    >>> bool(np.std(filled - stripes) < 2)
+    True
+    """
+    picture, generator = open_damaged_image(image, observed), check_rng(rng)
+    grid = require_cover(lay_grid(picture.shape, patch_shape, stride))
+    atoms = starting_atoms(dictionary, grid, picture.pixels.shape[2])
+    require_memory(32 * picture.pixels.size, "inpainting")
+    assert picture.known is not None
+    canvas = _Canvas(
+        picture.read(slice(None)), picture.known, picture.spread(), picture.dtype, grid
+    )
+    with Runner(workers, progress) as runner:
+        if isinstance(dictionary, str) and dictionary == "learn" and not canvas.known.all():
+            sample, _ = canvas.cut(grid.sample(TRAINING_PATCHES, generator))
+            atoms = learn_atoms("online", sample, atoms, PASSES, generator, runner)
+        canvas.fill(Dictionary(atoms.astype(picture.dtype)), runner)
+    return canvas.pixels.astype(picture.dtype, copy=False).reshape(picture.shape)
+
+
+class _Canvas:
+    """An image in which filled pixels count as known from the next round on."""
+
+    def __init__(
+        self,
+        pixels: NDArray[np.float64],
+        known: NDArray[np.bool_],
+        spread: float,
+        dtype: np.dtype[Any],
+        grid: Grid,
+    ) -> None:
+        self.pixels, self.known = pixels, known.copy()
+        self._unit, self._dtype, self._grid = spread or 1.0, dtype, grid
+        self._options = l1_options("lasso", 0, alpha=ALPHA)
+
+    def cut(self, corners: Corners) -> tuple[Batch, NDArray[Any]]:
+        known = self._grid.cut(self.known, corners)
+        signals, means = centred(
+            self._grid.cut(self.pixels, corners), known, self._unit, self._dtype
+        )
+        return Batch(signals, known.reshape(signals.shape), self._options), means
+
+    def fill(self, dictionary: Dictionary, runner: Runner) -> None:
+        """Each round uses the patches that have a hole, and at least `least` known pixels."""
+        share = min(self.known.mean(axis=(0, 1)).min() / 2, 0.25)
+        least = math.ceil(share * self._grid.height * self._grid.width)
+        tiles = self._grid.tiles(self.pixels.shape[2])
+        sums, weights = np.zeros(self.pixels.shape), np.zeros((*self.pixels.shape[:2], 1))
+        while tiles := [tile for tile in tiles if not self.known[tile.region].all()]:
+            task = partial(self._fit_tile, dictionary, least, runner)
+            for region, (tile_sums, tile_weights) in over_tiles(task, tiles, dictionary, runner):
+                sums[region] += tile_sums
+                weights[region] += tile_weights
+            if not sum(self._settle(tile.region, sums, weights) for tile in tiles):
+                if least == 1:
+                    raise ValueError(
+                        "no patch joins some hidden pixels to known ones in every channel; "
+                        "use a smaller stride or a larger patch_shape"
+                    )
+                least = 1
+
+    def _fit_tile(self, dictionary: Dictionary, least: int, runner: Runner, tile: Grid) -> Any:
+        """The weighted sum of the fits, and the sum of the weights."""
+        if not self.known[tile.region].any():
+            return 0, 0
+        area = tile.height * tile.width
+        counts = tile.cut(self.known, tile.corners()).sum(axis=1).min(axis=1)
+        chosen = np.flatnonzero((counts >= least) & (counts < area))
+        if len(chosen) == 0:
+            return 0, 0
+        corners, weights = tile.corners(chosen), counts[chosen, None, None] ** 2.0
+        batch, means = self.cut(corners)
+        fits = np.zeros(batch.signals.shape)
+        codes = Encoding(batch, dictionary, InlineRunner(runner)).by_signal
+        codes.add_product(dictionary.atoms, self._unit, fits, slice(None))
+        patches = (fits.reshape(len(fits), area, -1) + means) * weights
+        return tile.paste(patches, corners), tile.paste(weights.repeat(area, axis=1), corners)
+
+    def _settle(self, region: Any, sums: NDArray[Any], weights: NDArray[Any]) -> int:
+        filled = (weights[region] > 0) & ~self.known[region]
+        np.divide(sums[region], weights[region], out=self.pixels[region], where=filled)
+        self.known[region] |= filled
+        return int(filled.sum())

@@ -1,0 +1,74 @@
+"""A batch with its codes: the first half of every learning step."""
+
+from collections.abc import Callable
+from functools import cached_property, partial
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .._kernels.rank_one import RankOneFits
+from .._kernels.sparse_rows import SparseRows
+from .._runtime.rows import row_slices
+from .._runtime.runner import Runner
+from ..coding.batch import collect_codes
+from ..coding.job import CodingJob
+from ..coding.signals import Signals
+from .batches import Batch
+
+# One multiply-add on a gathered row takes as long as this many of a matrix product.
+GATHER_COST = 20
+
+
+def over_rows(task: Callable[[slice], None], n_rows: int, work: float, runner: Runner) -> None:
+    runner.run(task, row_slices(n_rows, work / max(n_rows, 1), 10**8), work, largest_product=0)
+
+
+class Encoding:
+    """Targets that the present atoms cannot meet are no fault, so nothing here warns."""
+
+    def __init__(self, batch: Batch, atoms: Any, runner: Runner) -> None:
+        job = CodingJob(Signals(batch.signals, batch.known), atoms, batch.options, runner)
+        self.batch, self.runner = batch, runner
+        self.codes = collect_codes(job).codes()
+        self.by_signal = SparseRows(self.codes)
+        self.work = GATHER_COST * self.codes.nnz * batch.signals.shape[1]
+        self.residuals: NDArray[Any] = batch.signals.copy()
+        subtract = partial(self.by_signal.add_product, np.asarray(atoms), -1, self.residuals)
+        over_rows(subtract, len(self.residuals), self.work, runner)
+        if batch.known is not None:
+            self.residuals *= batch.known
+
+    @cached_property
+    def by_atom(self) -> SparseRows:
+        """Each atom's users, with their coefficients."""
+        return SparseRows(self.codes.tocsc())
+
+    def usage(self) -> NDArray[np.intp]:
+        return np.diff(self.by_atom.starts)
+
+    def squared_errors(self) -> NDArray[np.float64]:
+        squares: NDArray[Any] = np.vecdot(self.residuals, self.residuals)
+        return squares.astype(np.float64, copy=False)
+
+    def atom_energies(self) -> NDArray[Any]:
+        """The sum of the squares of each atom's values in `by_atom`."""
+        owners = np.repeat(np.arange(self.codes.shape[1]), self.usage())
+        return np.bincount(owners, self.by_atom.values**2, self.codes.shape[1])
+
+    def rank_one_fits(self) -> RankOneFits:
+        """They work in place, on `residuals` and `by_atom`."""
+        known = self.batch.known
+        weights = None if known is None else known.astype(self.residuals.dtype)
+        return RankOneFits(self.residuals, weights, self.by_atom)
+
+    def costs(self) -> NDArray[np.float64]:
+        """What the coder minimises for each signal. Under an error target, atoms count first."""
+        options, squares = self.batch.options, self.squared_errors()
+        costs: NDArray[np.float64] = squares / 2
+        if options.alpha is not None:
+            costs += options.alpha * abs(self.codes).sum(axis=1)
+        elif options.has_target:
+            energies = np.vecdot(self.batch.signals, self.batch.signals)
+            costs = np.diff(self.codes.indptr) + squares / np.where(energies, energies, 1)
+        return costs

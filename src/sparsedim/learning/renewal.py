@@ -1,0 +1,82 @@
+"""First atoms, and new ones in place of those that are unused or duplicates."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .._runtime.rows import row_slices
+from .._runtime.runner import Runner
+from ..analysis.coherence import nearest_cosines
+from .batches import Batch
+from .settings import Settings
+
+# Atoms within 2.6° are duplicates. Further apart, only a split that helps may drop one.
+DUPLICATE_COSINE = 0.999
+
+
+def unit_rows(rows: NDArray[Any], positive: bool = False) -> NDArray[Any]:
+    """Rows that are zero, or are clipped to zero, stay so."""
+    rows = np.maximum(rows, 0) if positive else rows
+    peaks = np.abs(rows).max(axis=1, keepdims=True)
+    rows = rows / np.where(peaks, peaks, 1)
+    units: NDArray[Any] = rows / np.maximum(np.sqrt(np.vecdot(rows, rows)), 1)[:, None]
+    return units
+
+
+def find_duplicates(atoms: NDArray[Any], settings: Settings, runner: Runner) -> NDArray[np.bool_]:
+    """Which unit atoms repeat an earlier one. With positive codes, a negated atom does not."""
+    close = np.flatnonzero(nearest_cosines(atoms, runner) > DUPLICATE_COSINE)
+    suspects, repeats = atoms[close], np.zeros(len(atoms), bool)
+    for band in row_slices(len(close), len(close)):
+        cosines = np.tril(suspects[band] @ suspects.T, band.start - 1)
+        cosines = cosines if settings.options.positive else np.abs(cosines)
+        repeats[close[band]] = cosines.max(axis=1) > DUPLICATE_COSINE
+    return repeats
+
+
+def renew(
+    atoms: NDArray[Any],
+    unused: NDArray[np.bool_],
+    signals: NDArray[Any],
+    settings: Settings,
+    rng: np.random.Generator,
+    runner: Runner,
+) -> NDArray[Any]:
+    """Replace zero, duplicate and unused atoms by the first of these signals that are new.
+
+    When those run out, unused atoms stay and the others become random.
+    """
+    broken = ~atoms.any(axis=1) | find_duplicates(atoms, settings, runner)
+    slots = np.concatenate([np.flatnonzero(broken), np.flatnonzero(unused & ~broken)])
+    if len(slots) == 0:
+        return atoms
+    fresh = unit_rows(signals[: 2 * len(slots) + 16], settings.positive_atoms)
+    fresh, kept = fresh[fresh.any(axis=1)], atoms[~broken]
+    if len(fresh):
+        fresh = fresh[~find_duplicates(np.vstack([kept, fresh]), settings, runner)[len(kept) :]]
+    random = rng.standard_normal((max(broken.sum() - len(fresh), 0), atoms.shape[1]))
+    # Cubes spread non-negative atoms further apart than magnitudes do.
+    random = unit_rows(np.abs(random) ** 3 if settings.positive_atoms else random)
+    fresh = np.vstack([fresh, random])[: len(slots)]
+    renewed = atoms.copy()
+    renewed[slots[: len(fresh)]] = fresh
+    return renewed
+
+
+def first_atoms(
+    sample: Batch, settings: Settings, rng: np.random.Generator, runner: Runner
+) -> NDArray[Any]:
+    """`init` made unit, or signals drawn from the sample."""
+    atoms = np.zeros((settings.n_atoms, sample.signals.shape[1]), sample.signals.dtype)
+    if settings.init is not None:
+        atoms[:] = unit_rows(settings.init, settings.positive_atoms)
+    signals = sample.signals[rng.permutation(len(sample.signals))]
+    return renew(atoms, np.zeros(len(atoms), bool), signals, settings, rng, runner)
+
+
+def worst_rows(squared_errors: NDArray[np.float64], count: int) -> NDArray[np.intp]:
+    """The rows of at most that many of the largest errors, largest first."""
+    count = min(count, len(squared_errors))
+    rows = np.argpartition(-squared_errors, count - 1)[:count]
+    return rows[np.argsort(-squared_errors[rows], kind="stable")]
