@@ -1,5 +1,8 @@
 """Every suite, by name."""
 
-from . import analysis, options, pursuit
+from . import analysis, learning, options, pursuit
 
-SUITES = {suite.name: suite for suite in [*pursuit.SUITES, *options.SUITES, *analysis.SUITES]}
+SUITES = {
+    suite.name: suite
+    for suite in [*pursuit.SUITES, *options.SUITES, *learning.SUITES, *analysis.SUITES]
+}

@@ -4,7 +4,7 @@
 
 #define load JOIN(load, ELEMENT)
 
-enum { ROWS_AT_ONCE = 4 };
+enum { ROWS_AT_ONCE = 4, ROWS_AHEAD = 6 };
 
 INLINE const ELEMENT *row_at(const sd_rows *rows, ptrdiff_t p)
 {
@@ -122,6 +122,9 @@ static void add_outer(const sd_rows *rows, const void *masks, const double *weig
     for (ptrdiff_t p = 0; p < rows->count; p++) {
         ELEMENT *restrict row = (ELEMENT *)row_at(rows, p);
         double weight = scale * weights[p];
+        if (p + ROWS_AHEAD < rows->count)
+            for (ptrdiff_t i = 0; i < rows->length && i < 128; i += 64 / sizeof(ELEMENT))
+                __builtin_prefetch(row_at(rows, p + ROWS_AHEAD) + i, 1);
         if (masks) {
             const ELEMENT *mask = (const ELEMENT *)masks + (row - (const ELEMENT *)rows->data);
             for (ptrdiff_t i = 0; i < rows->length; i++)

@@ -26,9 +26,15 @@ def run_example(tmp_path):
 def test_quickstart(run_example, own_image, tmp_path, rng):
     Image.fromarray(rng.integers(0, 255, (30, 40, 3), np.uint8)).save(tmp_path / "photo.png")
     output = run_example("quickstart.py", *["photo.png"] * own_image)
-    psnrs = [float(psnr) for psnr in re.findall(r"PSNR ([\d.]+) dB", output)]
-    assert len(psnrs) == 3
-    assert min(psnrs) >= 20 * np.log10(50) - 0.05
+    noisy, cosines, learned = map(float, re.findall(r"PSNR ([\d.]+) dB", output))
+    assert noisy == pytest.approx(22.1, abs=0.3)
+    assert own_image or learned > cosines > noisy + 7
+
+
+def test_stains(run_example):
+    angles = re.findall(r"([\d.]+)° from", run_example("stains.py"))
+    assert len(angles) == 2
+    assert max(map(float, angles)) < 3
 
 
 def test_best_degrees(run_example):

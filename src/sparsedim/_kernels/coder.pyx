@@ -116,6 +116,10 @@ cdef class Coder:
             self.plan.use_gram = use_gram and can_use_gram(&request)
         self.workspaces = Workspaces(workspace_bytes(self.job, &self.plan))
 
+    def share_memory(self, list idle not None):
+        """Take workspaces from this list, and leave them there for later coders."""
+        self.workspaces.idle = idle
+
     @property
     def workspace_bytes(self):
         return self.workspaces.n_bytes

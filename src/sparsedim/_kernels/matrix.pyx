@@ -43,7 +43,10 @@ cdef class Workspaces:
         self.idle = []
 
     cdef cnp.ndarray borrow(self):
-        return self.idle.pop() if self.idle else new_memory(self.n_bytes)
+        cdef cnp.ndarray memory = self.idle.pop() if self.idle else None
+        if memory is None or cnp.PyArray_SIZE(memory) < self.n_bytes + 63:
+            return new_memory(self.n_bytes)
+        return memory
 
     cdef int give_back(self, cnp.ndarray memory) except -1:
         self.idle.append(memory)

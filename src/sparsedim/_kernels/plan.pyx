@@ -51,7 +51,7 @@ cdef Py_ssize_t choose_chunk_rows(
     # A power of two of equal chunks keeps a few threads busy to the end.
     while n_chunks * rows < n_signals:
         n_chunks *= 2
-    if n_chunks == 1 and n_signals >= 16 and n_signals * signal_cost > CHUNK_WORK:
+    if n_chunks == 1 and n_signals >= 16 and n_signals * signal_cost > CHUNK_WORK / 4:
         n_chunks = 2
     return max(ceil_div(n_signals, n_chunks), 1)
 

@@ -10,14 +10,14 @@ from libc.math cimport sqrt
 from libc.stdint cimport int32_t
 from libc.string cimport memcpy, memset
 
-from .matrix cimport Matrix, as_matrix, new_vector, ops_for, row_of
+from .matrix cimport Matrix, aligned, as_matrix, new_memory, ops_for, row_of
 from .primitives cimport cpu, padded, sd_rows
 from .sparse_rows cimport SparseRows, entries_of
 from .status cimport Cancel
 
 cnp.import_array()
 
-cdef Py_ssize_t BLOCK_ENTRIES = 2048  # Both uses of a block of users find it in the L1 cache.
+cdef Py_ssize_t BLOCK_ENTRIES = 4096  # Both uses of a block of users find it in the L1 cache.
 
 
 cdef struct Fit:
@@ -127,12 +127,12 @@ cdef class RankOneFits:
     ):
         self.fit.residuals = as_matrix(residuals)
         cdef Py_ssize_t length = padded(self.fit.residuals.length)
-        cdef cnp.ndarray memory = new_vector(4 * length + BLOCK_ENTRIES, cnp.NPY_DOUBLE)
+        cdef cnp.ndarray memory = new_memory((4 * length + BLOCK_ENTRIES) * sizeof(double))
         memory.fill(0)
         self.users, self.held = users, (residuals, known, memory)
         if known is not None:
             self.fit.known = as_matrix(known).data
-        self.fit.atom = <double*>cnp.PyArray_DATA(memory)
+        self.fit.atom = <double*>aligned(cnp.PyArray_DATA(memory))
         self.fit.squares, self.fit.pull = self.fit.atom + length, self.fit.atom + 2 * length
         self.fit.weight, self.fit.scratch = self.fit.atom + 3 * length, self.fit.atom + 4 * length
 

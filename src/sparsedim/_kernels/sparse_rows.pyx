@@ -5,7 +5,7 @@ import numpy as np
 from cython cimport floating
 from libc.string cimport memset
 
-from .matrix cimport Matrix, as_matrix, new_vector, ops_for, row_of
+from .matrix cimport Matrix, aligned, as_matrix, new_memory, ops_for, row_of
 from .primitives cimport padded, sd_rows
 
 cnp.import_array()
@@ -38,8 +38,8 @@ cdef class SparseRows:
     ):
         """out[part] += factor · self[part] @ dense"""
         cdef Matrix source = as_matrix(dense), target = as_matrix(out)
-        cdef cnp.ndarray memory = new_vector(padded(source.length), cnp.NPY_DOUBLE)
-        cdef double* vector = <double*>cnp.PyArray_DATA(memory)
+        cdef cnp.ndarray memory = new_memory(padded(source.length) * sizeof(double))
+        cdef double* vector = <double*>aligned(cnp.PyArray_DATA(memory))
         cdef sd_rows terms = sd_rows(source.data, source.length, source.length, NULL, 0)
         cdef sd_rows result = sd_rows(NULL, 0, target.length, NULL, 1)
         cdef Py_ssize_t first, end, row

@@ -137,6 +137,12 @@ def open_matrix(data: Any, name: str, *, allow_complex: bool = False) -> Rows:
     return rows
 
 
+def aligned_like(array: NDArray[Any]) -> NDArray[Any]:
+    """An empty array that starts on a cache line. Vector stores that straddle two are slow."""
+    memory = np.empty(array.nbytes + 63, np.uint8)
+    return np.ndarray(array.shape, array.dtype, memory, -memory.ctypes.data % 64)
+
+
 def row_slices(n_rows: int, row_length: float, entries: int = 2**20) -> list[slice]:
     """Cut rows into consecutive slices of about that many entries."""
     step = max(int(entries / max(row_length, 1)), 1)

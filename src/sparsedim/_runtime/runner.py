@@ -37,6 +37,7 @@ class Runner:
         "_show",
         "_workers",
         "cancel",
+        "spare",
         "threads",
     )
 
@@ -48,6 +49,7 @@ class Runner:
         self._progress: Progress | None = None
         self._lasting = False
         self.threads = 1
+        self.spare: list[Any] = []  # Workspaces, kept since fresh pages are slow.
         self.cancel = Cancel()
 
     def __enter__(self) -> Self:
@@ -137,7 +139,7 @@ class InlineRunner(Runner):
 
     def __init__(self, outer: Runner) -> None:
         super().__init__()
-        self.cancel, self._cleanup = outer.cancel, ExitStack()
+        self.cancel, self.spare, self._cleanup = outer.cancel, outer.spare, ExitStack()
 
     def map(
         self,

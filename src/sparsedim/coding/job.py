@@ -51,6 +51,7 @@ class CodingJob:
         masked = self.signals.masked and self._columns is None
         coder = Coder(prepared, self.options, n_signals, reused, masked, self.dtype.char in "fF")
         require_memory(coder.workspace_bytes, "the workspace")
+        coder.share_memory(runner.spare)
         if coder.wants_gram:
             coder.gram = gram_of(dictionary, prepared, runner)
         return coder

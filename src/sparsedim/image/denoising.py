@@ -20,6 +20,8 @@ from .pixels import open_image
 
 TRAINING_PATCHES = 62_001
 PASSES = 10
+# With fewer, atoms learn the noise, and cosines do better.
+PATCHES_PER_ATOM = 16
 # The paper codes 8 × 8 patches to 1.15·8σ. Pure noise passes that this often, at any size.
 NOISE_TAIL = chdtrc(64, 1.15**2 * 64)
 # It blends in the noisy image with weight 30/σ, for images whose grey levels spread by about 50.
@@ -47,7 +49,8 @@ def denoise(
         The noise's standard deviation, in the image's units. By default, `estimate_sigma`'s.
     dictionary : {"learn", "dct"} or array_like, shape (n_atoms, patch size · channels)
         Learn atoms from the noisy image, use cosines, or use these. Atoms are for patches as
-        `extract_patches` gives them, less each channel's mean.
+        `extract_patches` gives them, less each channel's mean. An image with too few patches to
+        learn from gets cosines.
     patch_shape, stride : int or (int, int)
         A stride of 2 codes a quarter of the patches, at a small cost in quality.
     rng : int or numpy.random.Generator, optional
@@ -64,7 +67,7 @@ def denoise(
     Examples
     --------
     >>> import numpy as np, sparsedim as sd
-    >>> stripes = 50 * np.sin(np.add.outer(np.arange(64), np.arange(64)) / 3)
+    >>> stripes = 50 * np.sin(np.add.outer(np.arange(99), np.arange(99)) / 3)
     >>> noisy = stripes + np.random.default_rng(0).normal(0, 10, stripes.shape)
     >>> bool(np.std(sd.image.denoise(noisy, 10, rng=0) - stripes) < 4)
     True
@@ -85,18 +88,19 @@ def denoise(
         max_error = math.sqrt(chdtri(atoms.shape[1], NOISE_TAIL))
         options = greedy_options("ormp", 0, max_error=max_error)
 
-        def cut(corners: Corners) -> tuple[Batch, NDArray[Any]]:
-            signals, means = centred(grid.cut(pixels, corners), None, noise, picture.dtype)
-            return Batch(signals, None, options), means
+        def cut(corners: Corners) -> Batch:
+            signals, _ = centred(grid.cut(pixels, corners), None, noise, picture.dtype)
+            return Batch(signals, None, options)
 
         def code_tile(tile: Grid) -> NDArray[np.float64]:
             corners = tile.corners()
-            removed = Encoding(cut(corners)[0], prepared, InlineRunner(runner)).residuals
+            removed = Encoding(cut(corners), prepared, InlineRunner(runner)).residuals
             return tile.paste(removed.reshape(len(removed), -1, n_channels), corners)
 
-        if isinstance(dictionary, str) and dictionary == "learn":
-            sample, _ = cut(grid.sample(TRAINING_PATCHES, generator))
-            atoms = learn_atoms("approx_ksvd", sample, atoms, PASSES, generator, runner)
+        has_enough = grid.n_patches >= PATCHES_PER_ATOM * len(atoms)
+        if isinstance(dictionary, str) and dictionary == "learn" and has_enough:
+            sample = cut(grid.sample(TRAINING_PATCHES, generator))
+            atoms = learn_atoms("approx_ksvd", sample, len(atoms), atoms, PASSES, generator, runner)
         prepared, result = Dictionary(atoms.astype(picture.dtype)), np.zeros(pixels.shape)
         for region, sums in over_tiles(code_tile, grid.tiles(n_channels), prepared, runner):
             result[region] += sums

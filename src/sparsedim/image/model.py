@@ -70,15 +70,16 @@ def centred(
 def learn_atoms(
     method: str,
     sample: Batch,
-    atoms: NDArray[Any],
+    n_atoms: int,
+    init: NDArray[Any] | None,
     n_iter: int,
     rng: np.random.Generator,
     runner: Runner,
 ) -> NDArray[Any]:
     if not sample.signals.any():
-        return atoms
+        return np.zeros((1, sample.signals.shape[1])) if init is None else init
     data = TrainingSet(open_signals(sample.signals, sample.known, "patches"), sample.options, None)
-    settings = check_settings(len(atoms), sample.options, False, atoms, None, None)
+    settings = check_settings(n_atoms, sample.options, False, init, None, None)
     return fit(method, data, settings, n_iter, None, rng, runner).dictionary
 
 

@@ -4,22 +4,22 @@ import math
 from typing import Any
 
 import numpy as np
+import scipy.fft
 from numpy.typing import NDArray
 
-from .._runtime.runner import Runner
 from .grid import lay_grid
 from .pixels import Picture, open_image
 
 MOST_PATCHES = 40_000
-PATCHES_PER_DIMENSION = 40
+SIDE = 8
 
 
 def estimate_sigma(image: Any) -> float:
     """Estimate the standard deviation of white Gaussian noise in an image, in its own units.
 
-    Patches of a clean image lie near a subspace, so the small eigenvalues of their covariance are
-    the noise's. Those are taken to be the longest tail whose mean is not above its median.
-    Of several channels, the median estimate is returned.
+    It is measured in the high frequencies of the patches that have least in the low ones. White
+    noise is independent between the two, so that choice does not bias it. Of several channels,
+    the median estimate is returned.
 
     Examples
     --------
@@ -28,31 +28,29 @@ def estimate_sigma(image: Any) -> float:
     >>> round(sd.image.estimate_sigma(ramp + np.random.default_rng(0).normal(0, 5, ramp.shape)))
     5
     """
-    with Runner() as runner:
-        runner.guard_blas()
-        return noise_level(open_image(image))
+    return noise_level(open_image(image))
 
 
 def noise_level(picture: Picture) -> float:
     height, width, n_channels = picture.pixels.shape
     if height * width < 64:
         raise ValueError(f"image of shape {picture.shape} is too small to estimate sigma from")
-    side = min(max(math.isqrt(height * width // PATCHES_PER_DIMENSION), 3), 8)
-    grid = lay_grid(picture.shape, (min(side, height), min(side, width)), 1)
+    grid = lay_grid(picture.shape, (min(SIDE, height), min(SIDE, width)), 1)
     corners = grid.sample(MOST_PATCHES, np.random.default_rng(0))
     channels = (picture.pixels[:, :, channel, None] for channel in range(n_channels))
-    return float(np.median([_tail_level(grid.cut(one, corners)[:, :, 0]) for one in channels]))
+    stacks = (grid.cut(one, corners).reshape(-1, grid.height, grid.width) for one in channels)
+    return float(np.median([_level_where_flat(patches) for patches in stacks]))
 
 
-def _tail_level(patches: NDArray[Any]) -> float:
+def _level_where_flat(patches: NDArray[Any]) -> float:
     # Saturated and padded areas hold no noise.
-    patches = patches[(patches != patches[:, :1]).any(axis=1)].astype(np.float64, copy=False)
-    if len(patches) <= patches.shape[1]:
+    is_live = (patches != patches[:, :1, :1]).mean(axis=(1, 2)) > 0.5
+    if not is_live.any():
         return 0.0
-    peak = max(patches.max(), -patches.min())
-    patches /= peak
-    patches -= patches.mean(axis=1, keepdims=True)
-    tail = np.linalg.eigvalsh(patches.T @ patches / len(patches))[1:]  # One is the means'.
-    while tail.mean() > np.median(tail):
-        tail = tail[:-1]
-    return float(peak * math.sqrt(max(tail.mean(), 0)))
+    live = patches[is_live].astype(np.float64, copy=False)
+    peak = max(live.max(), -live.min())
+    energies = scipy.fft.dctn(live / peak, axes=(1, 2), norm="ortho").reshape(len(live), -1) ** 2
+    frequencies = np.add.outer(*(np.arange(side) / side for side in live.shape[1:]))
+    low, high = np.array_split(frequencies.ravel().argsort(kind="stable")[1:], 2)
+    flattest = energies[:, low].sum(axis=1).argsort()[: max(len(live) // 10, 1000)]
+    return float(peak * math.sqrt(np.median(energies[flattest][:, high].mean(axis=0))))

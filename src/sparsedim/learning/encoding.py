@@ -1,6 +1,5 @@
 """A batch with its codes: the first half of every learning step."""
 
-from collections.abc import Callable
 from functools import cached_property, partial
 from typing import Any
 
@@ -9,7 +8,7 @@ from numpy.typing import NDArray
 
 from .._kernels.rank_one import RankOneFits
 from .._kernels.sparse_rows import SparseRows
-from .._runtime.rows import row_slices
+from .._runtime.rows import aligned_like, row_slices
 from .._runtime.runner import Runner
 from ..coding.batch import collect_codes
 from ..coding.job import CodingJob
@@ -20,24 +19,27 @@ from .batches import Batch
 GATHER_COST = 20
 
 
-def over_rows(task: Callable[[slice], None], n_rows: int, work: float, runner: Runner) -> None:
-    runner.run(task, row_slices(n_rows, work / max(n_rows, 1), 10**8), work, largest_product=0)
-
-
 class Encoding:
     """Targets that the present atoms cannot meet are no fault, so nothing here warns."""
 
-    def __init__(self, batch: Batch, atoms: Any, runner: Runner) -> None:
+    def __init__(
+        self, batch: Batch, atoms: Any, runner: Runner, out: NDArray[Any] | None = None
+    ) -> None:
+        """`out` is memory for the residuals."""
         job = CodingJob(Signals(batch.signals, batch.known), atoms, batch.options, runner)
         self.batch, self.runner = batch, runner
         self.codes = collect_codes(job).codes()
         self.by_signal = SparseRows(self.codes)
         self.work = GATHER_COST * self.codes.nnz * batch.signals.shape[1]
-        self.residuals: NDArray[Any] = batch.signals.copy()
-        subtract = partial(self.by_signal.add_product, np.asarray(atoms), -1, self.residuals)
-        over_rows(subtract, len(self.residuals), self.work, runner)
-        if batch.known is not None:
-            self.residuals *= batch.known
+        self.residuals = aligned_like(batch.signals) if out is None else out
+        blocks = row_slices(len(batch.signals), batch.signals.shape[1], 2**16)
+        runner.run(partial(self._subtract_fit, np.asarray(atoms)), blocks, self.work, 0)
+
+    def _subtract_fit(self, atoms: NDArray[Any], rows: slice) -> None:
+        self.residuals[rows] = self.batch.signals[rows]
+        self.by_signal.add_product(atoms, -1, self.residuals, rows)
+        if self.batch.known is not None:
+            self.residuals[rows] *= self.batch.known[rows]
 
     @cached_property
     def by_atom(self) -> SparseRows:

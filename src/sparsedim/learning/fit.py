@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -13,10 +14,10 @@ from .._runtime.runner import Runner
 from .batches import LARGE_DATA, TrainingSet, open_signals
 from .encoding import Encoding
 from .online import OnlineState
-from .renewal import first_atoms, renew, worst_rows
+from .renewal import first_atoms, n_candidates, renew, worst_rows
 from .settings import Settings, check_settings, coder_options
 from .splitting import propose_splits, try_splits
-from .updates import hold_whole, ksvd_pass, mod_pass
+from .updates import KSVD, POWER_STEPS, mod_pass
 
 METHODS = ("auto", "ksvd", "approx_ksvd", "mod", "online")
 PASSES_BETWEEN_SPLITS = 3
@@ -90,14 +91,15 @@ def learn_dictionary(
     n_nonzero, max_error, rel_error, alpha, positive, observed
         As for that coder.
     n_iter : int, optional
-        The number of passes over the data. By default, enough to code 4,000 signals for each atom
-        (online: 1,500), at most 100 and at least 10 (online: 1).
+        The number of passes over the data. By default, at most 100 that code 4,000 signals for
+        each atom, and at least 10; online, 1,000 for each atom and 100,000 in all.
     init : array_like, shape (n_atoms, n_features), optional
         The first atoms, of any norm. By default they are drawn from the signals.
     positive_atoms : bool, default False
         Allow no negative entry in an atom.
     batch_size : int, optional
-        The signals in an online step; by default 512, or twice `n_atoms` if that is more.
+        The signals in an online step; by default twice `n_atoms` (from 2,048 atoms, four times),
+        and at least 512.
     dtype : {float32, float64}, optional
         The precision to work in. By default float32 if the signals are single or half precision.
     callback : callable, optional
@@ -129,6 +131,8 @@ def learn_dictionary(
     if not (callback is None or callable(callback)):
         raise TypeError(f"callback must be callable, not {callback!r}")
     require_memory(64 * settings.n_atoms * rows.length, "learning that many atoms")
+    if method in ("online", "mod"):
+        require_memory(8 * settings.n_atoms**2, "ZᵀZ")
     generator = check_rng(rng)
     with Runner(workers, progress) as runner:
         data = TrainingSet(rows, options, settings.dtype)
@@ -151,8 +155,9 @@ def _choose_method(method: Any, settings: Settings, batch_size: Any, n_entries: 
 
 
 def default_passes(method: str, n_signals: int, n_atoms: int) -> int:
-    per_atom, fewest = (1500, 1) if method == "online" else (4000, 10)
-    return min(max(math.ceil(per_atom * n_atoms / n_signals), fewest), 100)
+    if method == "online":
+        return min(math.ceil(max(1000 * n_atoms, 100_000) / n_signals), 100)
+    return min(max(math.ceil(4000 * n_atoms / n_signals), 10), 100)
 
 
 def fit(
@@ -168,7 +173,7 @@ def fit(
         n_iter = default_passes(method, data.n_signals, settings.n_atoms)
     runner.guard_blas()
     progress = runner.track(n_iter * data.n_signals, "signals", lasting=True)
-    atoms = first_atoms(data.sample(2 * settings.n_atoms + 16, rng), settings, rng, runner)
+    atoms = first_atoms(data.sample(n_candidates(settings.n_atoms), rng), settings, rng, runner)
     take_steps = _online_steps if method == "online" else _batch_steps
     errors: list[float] = []
     n_seen = 0
@@ -192,13 +197,12 @@ def _batch_steps(
     rng: np.random.Generator,
     runner: Runner,
 ) -> Iterator[Step]:
-    whole = None if method == "mod" else hold_whole(data)
+    run_pass = (
+        partial(mod_pass, data) if method == "mod" else KSVD(data, POWER_STEPS[method]).run_pass
+    )
     for number in range(n_iter):
-        if whole is None:
-            outcome = mod_pass(data, atoms, settings, runner)
-        else:
-            outcome = ksvd_pass(method, whole, atoms, settings, runner)
-        worst = data.read_unsorted(worst_rows(outcome.signal_errors, 2 * len(atoms) + 16))
+        outcome = run_pass(atoms, settings, runner)
+        worst = data.read_unsorted(worst_rows(outcome.signal_errors, n_candidates(len(atoms))))
         atoms = renew(outcome.atoms, outcome.unused, worst, settings, rng, runner)
         if is_time_to_split(number, n_iter):
             size = min(max(4096, 32 * len(atoms)), LARGE_DATA // data.n_features + 1)
@@ -222,12 +226,12 @@ def _online_steps(
     rng: np.random.Generator,
     runner: Runner,
 ) -> Iterator[Step]:
-    state = OnlineState(atoms, settings, rng)
+    state, total = OnlineState(atoms, settings, rng), n_iter * data.n_signals
+    last_split = total - max(total / 8, 32 * len(atoms))  # The halves need the rest to settle.
     for number in range(n_iter):
         squared_error = energy = 0.0
         for batch in data.shuffled(settings.batch_size, rng):
-            explore = state.n_seen < 0.85 * n_iter * data.n_signals
-            squared_error += state.step(batch, runner, explore)
+            squared_error += state.step(batch, runner, explore=state.n_seen < last_split)
             energy += batch.energy()
             error = math.sqrt(squared_error / energy) if energy else 0.0
             yield Step(state.atoms, number, error, len(batch.signals))

@@ -1,5 +1,6 @@
 """Online learning (Mairal et al. 2010): descend on the statistics of all batches so far."""
 
+import math
 from typing import Any, Self
 
 import numpy as np
@@ -8,16 +9,19 @@ from numpy.typing import NDArray
 from .._runtime.runner import Runner
 from .batches import Batch
 from .encoding import Encoding
-from .renewal import renew, worst_rows
+from .renewal import n_candidates, renew, worst_rows
 from .settings import Settings
 from .splitting import Split, propose_splits, try_splits
 from .statistics import Statistics
 
-# Codes made with early atoms are poor, so signal t of n weighs (t/n) to this power.
-FORGETTING = 8
+# Codes made with early atoms are poor, so signal t of n weighs (t/n) to a power. With many
+# signals for each parameter it grows as their root: a long memory would only stall the atoms.
+LEAST_FORGETTING = 4
 # The atoms are reviewed whenever this many signals for each have been seen, and no fewer in all.
+# The wait doubles, up to a limit, after each review that leads to no split.
 REVIEW_SIGNALS_PER_ATOM = 16
 REVIEW_SIGNALS = 2000
+MOST_PATIENCE = 4
 
 
 class OnlineState:
@@ -27,13 +31,14 @@ class OnlineState:
         self.atoms, self.settings, self.rng = atoms, settings, rng
         self.statistics = Statistics(len(atoms), atoms.shape[1], atoms.dtype)
         self.n_seen = self.n_since_review = 0
+        self.patience = 1
         self.unused = np.ones(len(atoms), bool)
         self.splits: list[Split] = []
 
     def to_plain(self) -> dict[str, Any]:
         return {
             "arrays": (self.atoms, self.statistics.products, self.statistics.pulls, self.unused),
-            "counts": (self.n_seen, self.n_since_review),
+            "counts": (self.n_seen, self.n_since_review, self.patience),
             "splits": [tuple(split) for split in self.splits],
         }
 
@@ -45,7 +50,7 @@ class OnlineState:
         atoms, products, pulls, unused = (np.array(array) for array in plain["arrays"])
         state = cls(atoms, settings, rng)
         state.statistics.products, state.statistics.pulls, state.unused = products, pulls, unused
-        state.n_seen, state.n_since_review = plain["counts"]
+        state.n_seen, state.n_since_review, state.patience = plain["counts"]
         state.splits = [Split(*split) for split in plain["splits"]]
         return state
 
@@ -55,7 +60,8 @@ class OnlineState:
         errors = encoding.squared_errors()
         before, n_signals = self.atoms, len(batch.signals)
         self.n_seen += n_signals
-        keep = (1 - n_signals / self.n_seen) ** FORGETTING
+        forgetting = max(LEAST_FORGETTING, 2 * math.sqrt(self.n_seen / before.size))
+        keep = (1 - n_signals / self.n_seen) ** forgetting
         self.statistics.add(encoding, _completed(encoding, before), keep)
         self.atoms = before.copy()
         self.statistics.descend(self.atoms, self.settings.positive_atoms, runner)
@@ -64,15 +70,17 @@ class OnlineState:
             # They were fitted to the last batch, so this one is a fair test.
             split = try_splits(self.splits, encoding, before, self.settings.positive_atoms, doubt=2)
             self._restart((split != before).any(axis=1), split)
-            self.splits = []
+            self.splits, self.patience = [], self.patience if split is before else 1
         self.unused &= encoding.usage() == 0
         self.n_since_review += n_signals
-        if self.n_since_review >= max(REVIEW_SIGNALS_PER_ATOM * len(before), REVIEW_SIGNALS):
-            worst = batch.signals[worst_rows(errors, 2 * len(before) + 16)]
+        wait = self.patience * max(REVIEW_SIGNALS_PER_ATOM * len(before), REVIEW_SIGNALS)
+        if self.n_since_review >= wait:
+            worst = batch.signals[worst_rows(errors, n_candidates(len(before)))]
             renewed = renew(self.atoms, self.unused, worst, self.settings, self.rng, runner)
             self._restart((renewed != self.atoms).any(axis=1), renewed)
             self.splits = propose_splits(encoding, self.atoms, self.rng) if explore else []
             self.unused[:], self.n_since_review = True, 0
+            self.patience = min(2 * self.patience, MOST_PATIENCE)
         return float(errors.sum())
 
     def _restart(self, changed: NDArray[np.bool_], atoms: NDArray[Any]) -> None:

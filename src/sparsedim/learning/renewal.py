@@ -26,6 +26,8 @@ def unit_rows(rows: NDArray[Any], positive: bool = False) -> NDArray[Any]:
 
 def find_duplicates(atoms: NDArray[Any], settings: Settings, runner: Runner) -> NDArray[np.bool_]:
     """Which unit atoms repeat an earlier one. With positive codes, a negated atom does not."""
+    if len(atoms) < 2:
+        return np.zeros(len(atoms), bool)
     close = np.flatnonzero(nearest_cosines(atoms, runner) > DUPLICATE_COSINE)
     suspects, repeats = atoms[close], np.zeros(len(atoms), bool)
     for band in row_slices(len(close), len(close)):
@@ -33,6 +35,11 @@ def find_duplicates(atoms: NDArray[Any], settings: Settings, runner: Runner) -> 
         cosines = cosines if settings.options.positive else np.abs(cosines)
         repeats[close[band]] = cosines.max(axis=1) > DUPLICATE_COSINE
     return repeats
+
+
+def n_candidates(n_slots: int) -> int:
+    """How many signals to try as new atoms. Some will be duplicates."""
+    return min(2 * n_slots, n_slots + 256) + 16
 
 
 def renew(
@@ -47,11 +54,12 @@ def renew(
 
     When those run out, unused atoms stay and the others become random.
     """
-    broken = ~atoms.any(axis=1) | find_duplicates(atoms, settings, runner)
+    broken = np.count_nonzero(atoms, axis=1) == 0
+    broken[~broken] = find_duplicates(atoms[~broken], settings, runner)
     slots = np.concatenate([np.flatnonzero(broken), np.flatnonzero(unused & ~broken)])
     if len(slots) == 0:
         return atoms
-    fresh = unit_rows(signals[: 2 * len(slots) + 16], settings.positive_atoms)
+    fresh = unit_rows(signals[: n_candidates(len(slots))], settings.positive_atoms)
     fresh, kept = fresh[fresh.any(axis=1)], atoms[~broken]
     if len(fresh):
         fresh = fresh[~find_duplicates(np.vstack([kept, fresh]), settings, runner)[len(kept) :]]
@@ -72,6 +80,10 @@ def first_atoms(
     if settings.init is not None:
         atoms[:] = unit_rows(settings.init, settings.positive_atoms)
     signals = sample.signals[rng.permutation(len(sample.signals))]
+    if settings.options.positive:
+        # A weak signal may point outside the data's cone, and an atom there returns only slowly.
+        energies = np.vecdot(signals, signals)
+        signals = signals[np.argsort(energies < energies.mean() / 16, kind="stable")]
     return renew(atoms, np.zeros(len(atoms), bool), signals, settings, rng, runner)
 
 

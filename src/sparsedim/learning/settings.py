@@ -34,7 +34,8 @@ def check_settings(
 ) -> Settings:
     n_atoms = check_count(n_atoms, "n_atoms", minimum=1)
     # Each batch pays for a Gram matrix and a sweep: about 1.5 signals' products for each atom.
-    batch_size = max(512, 2 * n_atoms) if batch_size is None else batch_size
+    if batch_size is None:
+        batch_size = max(512, n_atoms * (2 if n_atoms < 2048 else 4))
     if dtype is not None and not any(np.dtype(kind) == dtype for kind in "fd"):
         raise ValueError(f"dtype must be float32 or float64, not {dtype!r}")
     return Settings(

@@ -7,17 +7,15 @@ import scipy.linalg
 from numpy.typing import NDArray
 
 from .._kernels.descent import Descent
-from .._runtime.checks import require_memory
 from .._runtime.rows import row_slices
 from .._runtime.runner import Runner
-from .encoding import Encoding, over_rows
+from .encoding import Encoding
 
 
 class Statistics:
     """`products` is ZᵀZ, and `pulls` is Zᵀ times some rows: the signals, or their residuals."""
 
     def __init__(self, n_atoms: int, n_features: int, dtype: Any) -> None:
-        require_memory(2 * n_atoms * (n_atoms + n_features) * np.dtype(dtype).itemsize, "ZᵀZ")
         self.products = np.zeros((n_atoms, n_atoms), dtype)
         self.pulls = np.zeros((n_atoms, n_features), dtype)
 
@@ -33,7 +31,8 @@ class Statistics:
             users.add_product(rows, 1, self.pulls, atoms)
 
         work = encoding.work + 20 * self.products.size
-        over_rows(add_atoms, len(self.products), work, encoding.runner)
+        bands = row_slices(len(self.products), work / len(self.products), 2 * 10**7)
+        encoding.runner.run(add_atoms, bands, work, largest_product=0)
 
     def forget(self, chosen: NDArray[np.intp], atoms: NDArray[Any]) -> None:
         """Go on as if the signals had never held these atoms."""

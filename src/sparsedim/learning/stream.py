@@ -6,7 +6,7 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
-from .._runtime.checks import check_rng
+from .._runtime.checks import check_rng, require_memory
 from .._runtime.runner import Runner
 from ..coding.options import Options
 from ..coding.signals import Signals
@@ -53,6 +53,7 @@ class OnlineLearner:
         rules = {"n_nonzero": n_nonzero, "max_error": max_error, "rel_error": rel_error}
         options = coder_options(coder, None, positive, alpha=alpha, **rules)
         self._settings = check_settings(n_atoms, options, positive_atoms, init, batch_size, dtype)
+        require_memory(8 * self._settings.n_atoms**2, "ZᵀZ")
         Runner(workers)  # Checks it.
         self._workers = workers
         self._rng = np.random.default_rng(check_rng(rng).integers(2**63, size=4))

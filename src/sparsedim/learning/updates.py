@@ -6,10 +6,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .._runtime.checks import require_memory
-from .._runtime.rows import row_slices
+from .._runtime.rows import aligned_like, row_slices
 from .._runtime.runner import Runner
 from ..coding import Dictionary
-from .batches import Batch, TrainingSet
+from .batches import TrainingSet
 from .encoding import Encoding
 from .renewal import unit_rows
 from .settings import Settings
@@ -26,24 +26,25 @@ class Outcome(NamedTuple):
     signal_errors: NDArray[np.float64]  # squared
 
 
-def hold_whole(data: TrainingSet) -> Batch:
-    size = 2 * data.n_signals * data.n_features * data.dtype.itemsize
-    require_memory(size, "K-SVD's signals and residuals (method='online' holds neither)")
-    return data.read(slice(0, data.n_signals))
+class KSVD:
+    """Holds all signals and their residuals."""
 
+    def __init__(self, data: TrainingSet, n_steps: int) -> None:
+        size = 2 * data.n_signals * data.n_features * data.dtype.itemsize
+        require_memory(size, "K-SVD's signals and residuals (method='online' holds neither)")
+        self._batch, self._n_steps = data.read(slice(0, data.n_signals)), n_steps
+        self._residuals = aligned_like(self._batch.signals)
 
-def ksvd_pass(
-    method: str, batch: Batch, atoms: NDArray[Any], settings: Settings, runner: Runner
-) -> Outcome:
-    encoding, atoms = Encoding(batch, atoms, runner), atoms.copy()
-    fits, signs = encoding.rank_one_fits(), (settings.options.positive, settings.positive_atoms)
-    runner.run(
-        lambda n_steps: fits.refit(atoms, n_steps, *signs, runner.cancel),
-        [POWER_STEPS[method]],
-        min(POWER_STEPS[method], 50) * 2 * encoding.work,
-    )
-    errors = encoding.squared_errors()
-    return Outcome(atoms, errors.sum(), encoding.usage() == 0, errors)
+    def run_pass(self, atoms: NDArray[Any], settings: Settings, runner: Runner) -> Outcome:
+        encoding, atoms = Encoding(self._batch, atoms, runner, self._residuals), atoms.copy()
+        fits, signs = encoding.rank_one_fits(), (settings.options.positive, settings.positive_atoms)
+        runner.run(
+            lambda n_steps: fits.refit(atoms, n_steps, *signs, runner.cancel),
+            [self._n_steps],
+            min(self._n_steps, 50) * 2 * encoding.work,
+        )
+        errors = encoding.squared_errors()
+        return Outcome(atoms, errors.sum(), encoding.usage() == 0, errors)
 
 
 def mod_pass(data: TrainingSet, atoms: NDArray[Any], settings: Settings, runner: Runner) -> Outcome:
