@@ -1,8 +1,8 @@
 """Every suite, by name."""
 
-from . import analysis, learning, options, pursuit
+from . import analysis, learning, options, pursuit, sensing
 
 SUITES = {
     suite.name: suite
-    for suite in [*pursuit.SUITES, *options.SUITES, *learning.SUITES, *analysis.SUITES]
+    for suite in [*pursuit.SUITES, *options.SUITES, *learning.SUITES, *sensing.SUITES, *analysis.SUITES]
 }

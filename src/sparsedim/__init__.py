@@ -22,7 +22,7 @@ from .coding import CodingInfo, Dictionary, basis_pursuit, lasso, matching_pursu
 from .learning import LearningResult, OnlineLearner, learn_dictionary
 
 if TYPE_CHECKING:
-    from . import bases, expansion, image
+    from . import bases, expansion, image, sensing
 
 __all__ = [
     "CodingInfo",
@@ -45,12 +45,13 @@ __all__ = [
     "omp",
     "ormp",
     "participation_ratio",
+    "sensing",
     "show_config",
     "somp",
     "welch_bound",
 ]
 
-_LOADED_ON_FIRST_USE = ("bases", "expansion", "image")
+_LOADED_ON_FIRST_USE = ("bases", "expansion", "image", "sensing")
 
 
 def __getattr__(name: str) -> Any:

@@ -4,7 +4,6 @@ import numpy as np
 import pandas as pd
 import pytest
 import scipy.sparse
-from scipy.sparse.linalg import aslinearoperator
 
 import sparsedim as sd
 from tests.helpers import assert_identical
@@ -149,7 +148,6 @@ def test_masked_atoms_are_refused(atoms):
         ([[1, 2], [3]], ValueError, "is not a rectangular array"),
         (None, TypeError, "must be an array of numbers"),
         (3.0, ValueError, "must have 1 or 2 dimensions"),
-        (aslinearoperator(np.eye(2)), TypeError, "must be an array of numbers"),
     ],
 )
 def test_what_is_not_real_numbers_is_refused_by_name(data, error, message):

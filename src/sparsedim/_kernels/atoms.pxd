@@ -13,12 +13,14 @@ cdef struct Atoms:
     float* unit
     Py_ssize_t n_atoms, n_padded, n_features
     int parts
+    void* callbacks  # If not NULL there are no rows, and implicit.pyx stands in for them.
 
 
 cdef class PreparedAtoms:
     cdef Atoms atoms
     cdef readonly cnp.ndarray array
     cdef cnp.ndarray memory
+    cdef object callbacks
 
 
 cdef Py_ssize_t atoms_bytes(Py_ssize_t n_atoms, Py_ssize_t n_features) noexcept nogil

@@ -4,6 +4,10 @@ from numpy.typing import NDArray
 
 class PreparedAtoms:
     def __init__(self, array: NDArray[Any]) -> None: ...
+    @staticmethod
+    def implicit(
+        callbacks: Any, inverse_norms: NDArray[Any], n_features: int, parts: int
+    ) -> PreparedAtoms: ...
     @property
     def array(self) -> NDArray[Any]: ...
     @property

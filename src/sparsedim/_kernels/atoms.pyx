@@ -27,7 +27,7 @@ cdef Py_ssize_t atoms_bytes(Py_ssize_t n_atoms, Py_ssize_t n_features) noexcept 
 
 cdef Atoms lay_out_atoms(Matrix given, char* memory) noexcept nogil:
     cdef Atoms atoms
-    atoms.given = given
+    atoms.given, atoms.callbacks = given, NULL
     atoms.n_atoms = given.n_rows
     atoms.n_padded = padded(given.n_rows)
     atoms.n_features = given.length
@@ -65,11 +65,23 @@ cdef Outcome normalise_atoms(Atoms* atoms, Py_ssize_t first, Py_ssize_t end) noe
 cdef class PreparedAtoms:
     """Owns an Atoms, which is ready once `normalise` has covered every row."""
 
-    def __cinit__(self, cnp.ndarray array not None):
+    def __init__(self, cnp.ndarray array not None):
         cdef Matrix given = as_matrix(array)
         self.array = array
         self.memory = new_memory(atoms_bytes(given.n_rows, given.length))
         self.atoms = lay_out_atoms(given, aligned(cnp.PyArray_DATA(self.memory)))
+
+    @staticmethod
+    def implicit(callbacks, cnp.ndarray inverse_norms not None, Py_ssize_t n_features, int parts):
+        """Atoms that are never stored. The callbacks may correct the float64 `inverse_norms`."""
+        cdef PreparedAtoms prepared = PreparedAtoms.__new__(PreparedAtoms)
+        prepared.memory, prepared.callbacks = inverse_norms, callbacks
+        prepared.atoms.callbacks = <void*>callbacks
+        prepared.atoms.inverse_norms = <double*>cnp.PyArray_DATA(inverse_norms)
+        prepared.atoms.n_atoms = len(inverse_norms)
+        prepared.atoms.n_padded = padded(len(inverse_norms))
+        prepared.atoms.n_features, prepared.atoms.parts = n_features * parts, parts
+        return prepared
 
     @property
     def inverse_norms(self):

@@ -8,6 +8,7 @@ from .atoms cimport Atoms, PreparedAtoms
 from .chunk cimport code_chunk, describe_job, table_floats
 from .codes cimport gather_codes
 from .gram cimport Gram
+from .implicit cimport Callbacks
 from .matrix cimport Workspaces, aligned, as_matrix, new_memory, new_vector
 from .plan cimport Plan, can_use_gram, make_plan, probes_per_signal
 from .state cimport (
@@ -26,6 +27,8 @@ from .status cimport Cancel, Outcome, raise_for
 from .workspace cimport Arena, workspace_bytes
 
 cnp.import_array()
+
+cdef float NO_GRAM = 0
 
 STOP_NAMES = ("n_nonzero", "max_error", "rel_error", "exact_fit", "no_gain", "max_iter", "optimal")
 cdef dict METHODS = {
@@ -91,7 +94,7 @@ cdef class Coder:
         bint single,
         use_gram=None,
     ):
-        """`use_gram` overrules the cost model, so that tests can reach each source at any size."""
+        """`use_gram` overrules the cost model: for implicit atoms, and so that tests can."""
         cdef Request request
         self.prepared = prepared
         self.max_error, self.rel_error = options.max_error, options.rel_error
@@ -181,6 +184,9 @@ cdef class Coder:
         job.cancelled = &cancel.requested
         if self.plan.use_gram and self.gram is not None:
             job.gram = self.gram.entries
+        if job.atoms.callbacks != NULL:
+            job.cancelled = &(<Callbacks>job.atoms.callbacks).failed
+            job.gram = &NO_GRAM if self.plan.use_gram else NULL
 
         cdef cnp.ndarray workspace = self.workspaces.borrow()
         cdef Arena arena = Arena(aligned(cnp.PyArray_DATA(workspace)), 0, self.workspaces.n_bytes)

@@ -10,4 +10,5 @@ cdef inline bint is_worth_forecasting(const Round* job, const Pursuit* s) noexce
         s.update.depth >= 12
         and s.update.depth * s.screen.n_atoms >= 20000
         and not (s.screen.is_complex or job.request.joint or job.request.positive)
+        and job.atoms.callbacks == NULL
     )

@@ -26,6 +26,7 @@ pursuit_kernels = [
   'forecast',
   'gram',
   'homotopy',
+  'implicit',
   'joint',
   'orthogonal',
   'plan',

@@ -3,7 +3,7 @@
 from libc.math cimport INFINITY, fabs, sqrt
 from libc.stdint cimport int32_t
 
-from . cimport cholesky, homotopy, orthogonal
+from . cimport cholesky, homotopy, implicit, orthogonal
 from .codes cimport store_code, stored_error
 from .gram cimport gram_stride
 from .joint cimport (
@@ -41,8 +41,9 @@ from .state cimport (
 )
 from .status cimport CANCELLED, CODE_OUT_OF_RANGE, OK
 from .support cimport (
-    correlate_atoms,
+    correlate_residual,
     hide,
+    is_implicit,
     load_known_part,
     load_signal,
     set_floors,
@@ -104,7 +105,7 @@ cdef inline Stop start(
     s.distance = 0
     s.exact = not uses_cholesky(job)
     s.orthogonalises = job.request.method == ORMP and chunk.stops[row] == PENDING
-    s.shrunk = -1
+    s.shrunk = s.transformed_at = -1
     set_floors(job, s, 0)
     set_target(chunk, s)
     set_mask(job, chunk, s)
@@ -207,6 +208,8 @@ cdef inline Stop advance(const Round* job, const Chunk* chunk, Pursuit* s) noexc
 
 
 cdef inline Stop fit(const Round* job, Pursuit* s) noexcept nogil:
+    if is_implicit(job):
+        implicit.measure_atom(job, s.winner)
     if job.request.method == MATCHING_PURSUIT:
         return step_along(job, s, <int32_t>s.winner)
     if job.gram != NULL:
@@ -235,7 +238,7 @@ cdef inline Stop step_along(const Round* job, Pursuit* s, int32_t atom) noexcept
     cdef Py_ssize_t parts = job.atoms.parts, place = s.count, p
     cdef double[2] step = [0, 0]
     cdef double gain = 1 if s.known == NULL else 1 / load_known_part(job, s, atom, job.direction)
-    correlate_atoms(job, &atom, 1, s.residual, step)
+    correlate_residual(job, s, atom, step)
     cdef double size = gain * strength(job, step)
     if size <= s.least_gain:
         return NO_GAIN

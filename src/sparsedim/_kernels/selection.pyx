@@ -9,7 +9,7 @@ from libc.math cimport INFINITY
 
 from . cimport cholesky, orthogonal
 from .primitives cimport SD_RANK_ERROR
-from .support cimport correlate_atoms, load_known_part, strength
+from .support cimport correlate_residual, is_implicit, load_known_part, strength
 
 
 cdef inline double most_score(const sd_screen* screen, double ranked) noexcept nogil:
@@ -26,6 +26,11 @@ cdef inline bint may_reach(
     return correlation > 0 and correlation * correlation >= score
 
 
+cdef inline bint may_overrate(const Round* job, const Pursuit* s) noexcept nogil:
+    """Whether the remainders are only lower bounds, as with implicit atoms of estimated norm."""
+    return is_implicit(job) and job.gram == NULL and s.orthogonalises
+
+
 cdef bint has_clear_leader(const Pursuit* s) noexcept nogil:
     """Whether the screen's best atom is the best whatever its rounding errors, and worth a pick."""
     return least_score(&s.screen, s.ranking.atom) > max(
@@ -39,7 +44,7 @@ cdef double exact_score(
     """In the screen's units. It may be given as 0 if it cannot reach the winning score."""
     cdef double[2] parts
     cdef double distance
-    correlate_atoms(job, &atom, 1, s.residual, parts)
+    correlate_residual(job, s, atom, parts)
     cdef double correlation = strength(job, parts) * s.screen_scale
     if s.screen.remainders == NULL:
         return correlation * correlation
@@ -54,6 +59,10 @@ cdef double exact_score(
     if distance == 0:
         s.screen.remainders[place] = INFINITY
         return 0
+    if may_overrate(job, s):
+        correlate_residual(job, s, atom, parts)  # The atom's norm has just been measured.
+        correlation = strength(job, parts) * s.screen_scale
+        s.screen.remainders[place] = <float>(distance * distance)
     if s.orthogonalises and s.known == NULL:
         distance += 4 * job.eps  # Rounding must not favour an atom that is barely independent.
     return (correlation / distance) ** 2
@@ -73,9 +82,13 @@ cdef void hold_contest(const Round* job, Pursuit* s, Py_ssize_t first_atom) noex
     cdef const sd_screen* screen = &s.screen
     cdef double bar = max(s.winning_score, least_score(screen, s.ranking.atom))
     cdef Py_ssize_t place
-    if most_score(screen, s.ranking.best) < bar:
+    if may_overrate(job, s):
+        if s.ranking.atom < job.atoms.n_atoms:
+            challenge(job, s, s.ranking.atom, first_atom)
+        bar = s.winning_score
+    elif most_score(screen, s.ranking.best) < bar:
         return
-    if most_score(screen, s.ranking.second) < bar:
+    elif most_score(screen, s.ranking.second) < bar:
         challenge(job, s, s.ranking.atom, first_atom)
         return
     for place in range(min(screen.n_atoms, job.atoms.n_atoms - first_atom)):

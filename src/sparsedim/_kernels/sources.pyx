@@ -7,7 +7,7 @@ a product per pick, shared by the signals in flight, in tiles of atoms that stay
 from libc.math cimport sqrt
 from libc.string cimport memcpy
 
-from . cimport cholesky, homotopy
+from . cimport cholesky, homotopy, implicit
 from .blas cimport correlate_rows, dot_rows
 from .forecast cimport is_worth_forecasting, look_ahead
 from .gram cimport gram_stride
@@ -17,7 +17,7 @@ from .orthogonal cimport basis_row
 from .primitives cimport SD_FEW_PROBES, cpu, sd_rows, sd_stretch, sd_update
 from .selection cimport hold_contest, open_contest
 from .state cimport HOMOTOPY, MATCHING_PURSUIT
-from .support cimport squared_norm
+from .support cimport is_implicit, squared_norm
 
 # A refresh costs a product with every atom, so it waits until the residual has shrunk this much.
 cdef double STALE_RATIO = 256
@@ -49,6 +49,14 @@ cdef void correlate_block(
     """Fill job.products with these signals' correlations, a Gram row's stride apart."""
     cdef Py_ssize_t d = job.atoms.n_features, n = job.atoms.n_padded, row, atom = 0
     cdef float* probe = job.probes
+    if is_implicit(job):
+        for row in range(first, end):
+            ops_for(&chunk.signals).to_double(
+                row_of(&chunk.signals, row), d, chunk.magnitudes[row].scale, job.direction
+            )
+            probe = job.products + (row - first) * gram_stride(job.atoms)
+            implicit.screen_vector(job, job.direction, probe)
+        return
     for row in range(first, end):
         ops_for(&chunk.signals).to_float(
             row_of(&chunk.signals, row), d, chunk.magnitudes[row].scale, probe
@@ -74,6 +82,10 @@ cdef void screen_by_gram(const Round* job, Pursuit* s) noexcept nogil:
         return
     if s.follows or is_worth_forecasting(job, s) and look_ahead(job, s):
         s.update.row = NULL
+    elif is_implicit(job):
+        implicit.load_unit_atom(job, s.winner, job.direction)
+        implicit.screen_vector(job, job.direction, job.bounds)
+        s.update.row = job.bounds
     else:
         s.update.row = job.gram + s.winner * gram_stride(job.atoms)
     cpu.screen.rank(&s.screen, &s.update, &s.ranking)
@@ -84,8 +96,11 @@ cdef void refresh_if_stale(const Round* job, Pursuit* s) noexcept nogil:
     cdef double error = sqrt(s.energy)
     if s.base + s.distance < STALE_RATIO * error:
         return
-    cpu.f64.to_float(s.residual, job.atoms.n_features, 1 / error, job.probes)
-    correlate_probes(job, 1, 0, job.atoms.n_padded, <float>error, s.screen.correlations, 0)
+    if is_implicit(job):
+        implicit.screen_vector(job, s.residual, s.screen.correlations)
+    else:
+        cpu.f64.to_float(s.residual, job.atoms.n_features, 1 / error, job.probes)
+        correlate_probes(job, 1, 0, job.atoms.n_padded, <float>error, s.screen.correlations, 0)
     if job.request.method != MATCHING_PURSUIT:
         cholesky.move_anchor(job, s)
     s.base = error
@@ -153,6 +168,15 @@ cdef Py_ssize_t load_probes(const Round* job, Py_ssize_t n_live) noexcept nogil:
     return n_probes
 
 
+cdef void transform_probes(const Round* job, Py_ssize_t n_live) noexcept nogil:
+    """Implicit atoms make one tile, and ORMP codes one signal at a time against them."""
+    cdef Pursuit* s = job.slots[0]
+    cdef float* second = job.products + job.atoms.n_padded * job.atoms.parts
+    implicit.screen_residuals(job, n_live)
+    if is_behind(s):
+        implicit.screen_vector(job, basis_row(s, s.shrunk * job.atoms.parts), second)
+
+
 cdef float* screen_tile(
     const Round* job, Pursuit* s, float* products, Py_ssize_t first, Py_ssize_t width
 ) noexcept nogil:
@@ -190,7 +214,10 @@ cdef void screen_by_residuals(
         open_joint_contest(job)
     while first < job.atoms.n_padded and not job.cancelled[0]:
         width, products = min(job.tile_atoms, job.atoms.n_padded - first), job.products
-        correlate_probes(job, n_probes, first, width, 1, products, width * job.atoms.parts)
+        if is_implicit(job):
+            transform_probes(job, n_live)
+        else:
+            correlate_probes(job, n_probes, first, width, 1, products, width * job.atoms.parts)
         for slot in range(n_live):
             products = screen_tile(job, job.slots[slot], products, first, width)
         if job.request.joint:

@@ -142,6 +142,9 @@ cdef struct Pursuit:
     # ‖residual‖ when its rounding errors were last cleared, and how far the code has moved since.
     double base, distance
 
+    double* transformed  # the residual's correlations with implicit atoms, as of that many steps
+    Py_ssize_t transformed_at
+
     sd_screen screen
     sd_update update
     sd_ranking ranking
@@ -165,7 +168,7 @@ cdef struct JointContest:
 
 cdef struct Round:
     # One attempt at a chunk's pending signals. Correlations come from `gram` or, if that is NULL,
-    # from the residuals.
+    # from the residuals. Implicit atoms make each Gram row as it is needed, and never read `gram`.
     Request request
     const Atoms* atoms
     const float* gram
@@ -183,6 +186,7 @@ cdef struct Round:
     float* probes
     float* products
     float* bounds
+    double* transformed  # a vector of implicit atoms
     double* direction
     double* turned
     double* weights

@@ -4,9 +4,14 @@ from libc.math cimport fabs, sqrt
 from libc.stdint cimport int32_t
 from libc.string cimport memset
 
+from . cimport implicit
 from .matrix cimport Matrix, ops_for, row_of
 from .primitives cimport cpu, sd_rows
 from .state cimport Pursuit, Round
+
+
+cdef inline bint is_implicit(const Round* job) noexcept nogil:
+    return job.atoms.callbacks != NULL
 
 
 cdef inline sd_rows some_atoms(
@@ -32,6 +37,9 @@ cdef inline void correlate_atoms(
     """out[p] = vector·conj(unit atom p), whose imaginary part is −Re((i·vector)·conj(atom))."""
     cdef sd_rows rows = some_atoms(job, index, count)
     cdef Py_ssize_t p
+    if is_implicit(job):
+        implicit.correlate_atoms(job, index, count, vector, out)
+        return
     ops_for(&job.atoms.given).correlate(&rows, vector, out)
     if job.atoms.parts == 1:
         for p in range(count):
@@ -44,12 +52,24 @@ cdef inline void correlate_atoms(
         out[2 * p] = out[p] * job.atoms.inverse_norms[index[p]]
 
 
+cdef inline void correlate_residual(
+    const Round* job, Pursuit* s, int32_t atom, double* out
+) noexcept nogil:
+    if is_implicit(job):
+        implicit.correlate_residual(job, s, atom, out)
+    else:
+        correlate_atoms(job, &atom, 1, s.residual, out)
+
+
 cdef inline void subtract_scaled(
     const Round* job, const int32_t* index, Py_ssize_t count, double* vector
 ) noexcept nogil:
     """Subtract the given atoms times job.scaled: their real weights, then their imaginary ones."""
     cdef sd_rows rows = some_atoms(job, index, count)
     cdef Py_ssize_t i
+    if is_implicit(job):
+        implicit.subtract_scaled(job, index, count, vector)
+        return
     ops_for(&job.atoms.given).subtract(&rows, job.scaled, vector)
     if job.atoms.parts == 2:
         memset(job.turned, 0, rows.length * sizeof(double))
@@ -90,6 +110,9 @@ cdef inline void hide(const Round* job, const Pursuit* s, double* vector) noexce
 
 cdef inline void load_unit_atom(const Round* job, Py_ssize_t atom, double* out) noexcept nogil:
     cdef const Matrix* given = &job.atoms.given
+    if is_implicit(job):
+        implicit.load_unit_atom(job, atom, out)
+        return
     ops_for(given).to_double(row_of(given, atom), given.length, job.atoms.inverse_norms[atom], out)
 
 

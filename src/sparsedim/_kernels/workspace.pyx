@@ -101,6 +101,8 @@ cdef Pursuit* lay_out_pursuit(
     s.support = take_indices(arena, job.capacity)
     s.coefficients = take_doubles(arena, job.capacity * job.atoms.parts)
     s.residual = take_doubles(arena, vector_length(job))
+    if job.atoms.callbacks != NULL:
+        s.transformed = take_doubles(arena, job.atoms.n_padded * job.atoms.parts)
     s.screen.n_atoms = job.atoms.n_padded
     s.screen.positive, s.screen.is_complex = request.positive, job.atoms.parts == 2
     if request.masked or request.ridge > 0:
@@ -132,11 +134,14 @@ cdef Py_ssize_t lay_out_round(Round* job, bint by_gram, Arena arena) noexcept no
     if not by_gram:
         widest = min(widest, 2 * L2_FLOATS // rows)
     job.tile_atoms = clamp(widest // SD_PANEL * SD_PANEL, SD_PANEL, job.atoms.n_padded)
+    if job.atoms.callbacks != NULL:
+        job.tile_atoms = job.atoms.n_padded
+        job.transformed = take_doubles(&arena, job.atoms.n_padded * parts)
     job.probes = take_floats(&arena, rows * d)
     job.products = take_floats(
         &arena, rows * (gram_stride(job.atoms) if by_gram else job.tile_atoms * parts)
     )
-    job.bounds = take_floats(&arena, job.atoms.n_padded if by_gram else job.tile_atoms)
+    job.bounds = take_floats(&arena, job.atoms.n_padded * parts if by_gram else job.tile_atoms)
     job.direction = take_doubles(&arena, vector_length(job))
     job.turned = take_doubles(&arena, d)
     job.weights = take_doubles(&arena, rank)

@@ -30,6 +30,15 @@ def check_count(value: Any, name: str, minimum: int = 0) -> int:
     return min(count, sys.maxsize)
 
 
+def check_shape(value: Any, name: str) -> tuple[int, ...]:
+    """Return the lengths of an integer, or of a sequence of them."""
+    lengths = value if np.iterable(value) else [value]
+    shape = tuple(check_count(length, name, minimum=1) for length in lengths)
+    if not shape:
+        raise ValueError(f"{name} must have at least one axis")
+    return shape
+
+
 def check_flag(value: Any, name: str) -> bool:
     if value is True or value is False or isinstance(value, np.bool_):
         return bool(value)

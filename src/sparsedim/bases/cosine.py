@@ -2,12 +2,11 @@
 
 import math
 from functools import reduce
-from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from .._runtime.checks import check_count, require_memory
+from .._runtime.checks import check_count, check_shape, require_memory
 
 
 def overcomplete_dct(patch_shape: int | tuple[int, ...], n_atoms: int) -> NDArray[np.float64]:
@@ -35,11 +34,8 @@ def overcomplete_dct(patch_shape: int | tuple[int, ...], n_atoms: int) -> NDArra
     >>> sd.bases.overcomplete_dct((8, 8), 256).shape
     (256, 64)
     """
-    lengths: Any = patch_shape if np.iterable(patch_shape) else (patch_shape,)
-    shape = [check_count(length, "patch_shape", minimum=1) for length in lengths]
+    shape = list(check_shape(patch_shape, "patch_shape"))
     n_atoms = check_count(n_atoms, "n_atoms", minimum=1)
-    if not shape:
-        raise ValueError("patch_shape must have at least one axis")
     require_memory(16 * n_atoms * math.prod(shape), "the atoms")
     counts = _share_frequencies(shape, n_atoms)
     frequencies = np.indices(counts).reshape(len(counts), -1)

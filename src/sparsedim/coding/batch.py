@@ -1,10 +1,9 @@
 """One call of a coder, from checked arguments to its result."""
 
-import warnings
 from typing import Any
 
 from .._kernels.coder import STOP_NAMES
-from .._runtime.convergence import ConvergenceWarning
+from .._runtime.convergence import warn_caller
 from .._runtime.runner import Runner
 from .job import CodingJob
 from .options import Options
@@ -35,7 +34,7 @@ def code_signals(signals: Signals, dictionary: Any, options: Options, runner: Ru
             codes = collector.codes()
             info, tally = collector.info() if options.return_info else None, collector.tally
     if tally[0] != signals.n_rows:
-        warn_of_shortfalls(tally, options, stacklevel=4)
+        warn_of_shortfalls(tally, options)
     return (codes, info) if options.return_info else codes
 
 
@@ -49,7 +48,7 @@ def collect_codes(job: CodingJob, advance: Any = int) -> CodeCollector:
     return collector
 
 
-def warn_of_shortfalls(tally: list[int], options: Options, stacklevel: int) -> None:
+def warn_of_shortfalls(tally: list[int], options: Options) -> None:
     causes = _OUT_OF_ITERATIONS
     if options.has_target:
         causes = causes | _MISSED_TARGET
@@ -61,4 +60,4 @@ def warn_of_shortfalls(tally: list[int], options: Options, stacklevel: int) -> N
         if count and name in causes
     ]
     if shortfalls:
-        warnings.warn("; ".join(shortfalls), ConvergenceWarning, stacklevel=stacklevel)
+        warn_caller("; ".join(shortfalls))

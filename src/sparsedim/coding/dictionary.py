@@ -12,6 +12,7 @@ from .._kernels.gram import Gram
 from .._runtime.checks import require_memory
 from .._runtime.rows import open_matrix, row_slices
 from .._runtime.runner import Runner
+from .implicit import ImplicitAtoms
 
 _WORK_PER_ENTRY = 50
 
@@ -86,6 +87,13 @@ def prepare_atoms(dictionary: Any, runner: Runner, *, copy: bool = False) -> Pre
     """Check and normalise any dictionary. An array in the kernels' form is borrowed."""
     if isinstance(dictionary, Dictionary):
         return dictionary._prepared
+    if isinstance(dictionary, ImplicitAtoms):
+        dictionary = dictionary.atoms()
+    elif hasattr(dictionary, "matvec"):
+        raise TypeError(
+            "dictionary is a linear operator, which does not show which way it points; pass "
+            "sd.bases.from_operator(operator), for an operator from coefficients to signals"
+        )
     rows = open_matrix(dictionary, "dictionary", allow_complex=True)
     entries = rows.n_rows * rows.length
     require_memory(entries * (4 + rows.dtype.itemsize), "the dictionary and its unit atoms")

@@ -32,7 +32,7 @@ def omp(
     ----------
     signals : array_like, shape (n_signals, n_features) or (n_features,)
         One signal a row.
-    dictionary : array_like or Dictionary, shape (n_atoms, n_features)
+    dictionary : array_like of shape (n_atoms, n_features), Dictionary, or one from `sd.bases`
         One atom a row, of any norm.
     n_nonzero : int, optional
         Use at most this many atoms.
@@ -73,7 +73,7 @@ def omp(
     >>> sd.omp([0, 1], [[1, 0], [1, 1]], n_nonzero=2).round(12)
     array([-1.,  1.])
     """
-    rows = Signals(signals, observed)
+    rows = Signals(signals, observed, dictionary=dictionary)
     options = greedy_options(
         "omp", rows.n_rows, n_nonzero, max_error, rel_error, positive, return_info
     )
@@ -106,7 +106,7 @@ def ormp(
     >>> sd.ormp([1, -0.1, 0], atoms, n_nonzero=2).round(12)
     array([ 2., -1.,  0.])
     """
-    rows = Signals(signals, observed)
+    rows = Signals(signals, observed, dictionary=dictionary)
     options = greedy_options(
         "ormp", rows.n_rows, n_nonzero, max_error, rel_error, positive, return_info
     )
@@ -145,7 +145,7 @@ def matching_pursuit(
     >>> sd.matching_pursuit([3, 4], [[1, 0], [0, 2]], max_error=3)
     array([0., 2.])
     """
-    rows = Signals(signals, observed)
+    rows = Signals(signals, observed, dictionary=dictionary)
     options = greedy_options(
         "matching_pursuit",
         rows.n_rows,
@@ -185,7 +185,7 @@ def somp(
     array([[0., 2.],
            [0., 3.]])
     """
-    rows = Signals(signals, observed)
+    rows = Signals(signals, observed, dictionary=dictionary)
     options = greedy_options(
         "somp", rows.n_rows, n_nonzero, max_error, rel_error, positive, return_info
     )

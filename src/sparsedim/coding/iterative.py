@@ -13,6 +13,7 @@ from .._kernels.status import Cancel
 from .._runtime.checks import require_memory
 from .._runtime.rows import require_finite
 from . import primal_dual
+from .implicit import ImplicitAtoms
 from .options import Options
 from .primal_dual import Array, Iterates, Problem, norms, ratio
 
@@ -53,6 +54,21 @@ class UnitAtoms:
         return correlations
 
 
+class AsGiven:
+    """Implicit atoms. Making them unit would spoil a tight frame, where the solver is fastest."""
+
+    def __init__(self, dictionary: ImplicitAtoms) -> None:
+        self.shape = (dictionary.n_atoms, dictionary.n_features)
+        self.gains: NDArray[np.float64] | float = 1.0
+        self._dictionary = dictionary
+
+    def synthesize(self, codes: Array) -> Array:
+        return self._dictionary.combine(codes)
+
+    def correlate(self, signals: Array) -> Array:
+        return self._dictionary.correlate(signals)
+
+
 def spectral_norm(products: Products, dtype: np.dtype[Any]) -> float:
     """An upper estimate by power iteration, which ends at once on a tight frame."""
     vector = np.random.default_rng(0).standard_normal((1, products.shape[0])).astype(dtype)
@@ -77,9 +93,7 @@ class IterativeCoder:
 
     most_work = largest_product = math.inf
 
-    def __init__(
-        self, products: Products, options: Options, n_signals: int, dtype: np.dtype[Any]
-    ) -> None:
+    def __init__(self, products: Products, options: Options, dtype: np.dtype[Any]) -> None:
         if options.alpha is not None and not options.ridge and not np.all(options.alpha):
             raise ValueError(
                 "alpha=0 needs a ridge for the iterative solver; basis_pursuit is the limit"

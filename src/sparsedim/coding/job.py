@@ -4,13 +4,16 @@ from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from .._kernels.atoms import PreparedAtoms
 from .._kernels.coder import CodedChunk, Coder
 from .._runtime.checks import require_memory
 from .._runtime.runner import Runner
 from .dictionary import Dictionary, gram_of, prepare_atoms
-from .iterative import IterativeCoder, UnitAtoms
+from .implicit import ImplicitAtoms
+from .iterative import AsGiven, IterativeCoder, UnitAtoms
+from .matrix_free import MatrixFreeCoder, is_worth_storing
 from .options import Options
 from .signals import Signals
 
@@ -21,32 +24,48 @@ class CodingJob:
     __slots__ = ("_columns", "_runner", "coder", "dtype", "n_atoms", "options", "signals")
 
     def __init__(self, signals: Signals, dictionary: Any, options: Options, runner: Runner) -> None:
-        prepared = prepare_atoms(dictionary, runner)
-        atoms = prepared.array
-        if signals.length != atoms.shape[1]:
-            raise shape_error(signals.shape, atoms.shape)
         self.signals, self.options, self._runner = signals, options, runner
-        self.n_atoms: int = len(atoms)
-        self.dtype = atoms.dtype
-        self._columns = None
-        if atoms.dtype is not signals.dtype:
-            self.dtype = np.promote_types(atoms.dtype, signals.dtype)
-            if atoms.dtype.kind != self.dtype.kind:
-                atoms = atoms.astype(np.promote_types(atoms.dtype, np.complex64))
-        if options.positive and self.dtype.kind == "c":
+        self._columns: NDArray[np.intp] | None = None
+        self.coder: Coder | IterativeCoder | MatrixFreeCoder
+        if not isinstance(dictionary, ImplicitAtoms):
+            prepared = prepare_atoms(dictionary, runner)
+            self._match(prepared.array.shape, prepared.array.dtype)
+            self._use_atoms(dictionary, prepared)
+            return
+        runner.guard_blas()
+        self._match((dictionary.n_atoms, dictionary.n_features), dictionary.least_dtype)
+        if is_worth_storing(dictionary, signals, options, self.dtype):
+            self._use_atoms(None, prepare_atoms(dictionary, runner))
+        elif options.is_l1:
+            self.coder = IterativeCoder(AsGiven(dictionary), options, self.dtype)
+        else:
+            self.coder = MatrixFreeCoder(dictionary, options, signals, self.dtype, runner)
+
+    def _match(self, shape: tuple[int, ...], dtype: np.dtype[Any]) -> None:
+        if self.signals.length != shape[1]:
+            raise shape_error(self.signals.shape, shape)
+        self.n_atoms = shape[0]
+        own = self.signals.dtype
+        self.dtype = dtype if dtype is own else np.promote_types(dtype, own)
+        if self.options.positive and self.dtype.kind == "c":
             raise ValueError("positive=True needs real signals and atoms, and these are complex")
+
+    def _use_atoms(self, dictionary: Any, prepared: PreparedAtoms) -> None:
+        atoms, signals = prepared.array, self.signals
+        if atoms.dtype is not self.dtype and atoms.dtype.kind != self.dtype.kind:
+            atoms = atoms.astype(np.promote_types(atoms.dtype, np.complex64))
         if signals.shared_mask is not None and signals.shared_mask.any():
             self._columns = np.flatnonzero(signals.shared_mask)
             atoms = atoms.take(self._columns, axis=1)
         if atoms is not prepared.array:
-            dictionary, prepared = atoms, prepare_atoms(atoms, runner)
+            dictionary, prepared = atoms, prepare_atoms(atoms, self._runner)
         self.coder = self._choose_coder(dictionary, prepared)
 
     def _choose_coder(self, dictionary: Any, prepared: PreparedAtoms) -> Coder | IterativeCoder:
         n_signals, runner = self.signals.n_rows, self._runner
         if self.dtype.kind == "c" and self.options.is_l1:
             runner.guard_blas()
-            return IterativeCoder(UnitAtoms(prepared), self.options, n_signals, self.dtype)
+            return IterativeCoder(UnitAtoms(prepared), self.options, self.dtype)
         reused = isinstance(dictionary, Dictionary)
         masked = self.signals.masked and self._columns is None
         coder = Coder(prepared, self.options, n_signals, reused, masked, self.dtype.char in "fF")

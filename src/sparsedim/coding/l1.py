@@ -48,7 +48,7 @@ def lasso(
     >>> sd.lasso([3, -2, 0.5], [[1, 0, 0], [0, 1, 0], [0, 0, 1]], alpha=1)
     array([ 2., -1.,  0.])
     """
-    rows = Signals(signals, observed)
+    rows = Signals(signals, observed, dictionary=dictionary)
     options = l1_options(
         "lasso",
         rows.n_rows,
@@ -88,7 +88,7 @@ def basis_pursuit(
     >>> sd.basis_pursuit([1, 1], [[1, 0], [0, 1], [0.8, 0.8]]).round(12)
     array([0.  , 0.  , 1.25])
     """
-    rows = Signals(signals, observed)
+    rows = Signals(signals, observed, dictionary=dictionary)
     options = l1_options(
         "basis_pursuit",
         rows.n_rows,

@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .._runtime.rows import Rows, open_array
+from .implicit import ImplicitAtoms
 
 Block = tuple[NDArray[Any], NDArray[np.bool_] | None]
 
@@ -15,7 +16,11 @@ class Signals(Rows):
 
     __slots__ = ("_hidden", "_observed", "masked", "shared_mask")
 
-    def __init__(self, data: Any, observed: Any = None, name: str = "signals") -> None:
+    def __init__(
+        self, data: Any, observed: Any = None, name: str = "signals", *, dictionary: Any = None
+    ) -> None:
+        if isinstance(dictionary, ImplicitAtoms):
+            data, observed = dictionary.flatten(data), dictionary.flatten(observed)
         Rows.__init__(self, data, name, allow_complex=True)
         self._hidden = self._observed = None
         self.shared_mask: NDArray[np.bool_] | None = None

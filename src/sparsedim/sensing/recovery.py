@@ -1,0 +1,146 @@
+"""Recovering signals from their measurements."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .. import coding
+from .._runtime.checks import check_choice, check_flag
+from .._runtime.rows import open_matrix, require_finite
+from ..bases import identity
+from ..bases.operators import Matrix, as_implicit
+from ..coding.implicit import ImplicitAtoms
+from ..coding.signals import Signals
+from .matrices import Subsampled
+
+CODERS = ("basis_pursuit", "lasso", "omp", "ormp", "somp", "matching_pursuit")
+
+
+class _Measured(ImplicitAtoms):
+    """The measurements of each of a basis's atoms."""
+
+    def __init__(self, basis: ImplicitAtoms, matrix: ImplicitAtoms) -> None:
+        dtype = np.promote_types(basis.least_dtype, matrix.least_dtype)
+        super().__init__(matrix.shape, basis.n_atoms, dtype)
+        self._basis, self._matrix = basis, matrix
+
+    def correlate(self, signals: NDArray[Any]) -> NDArray[Any]:
+        return self._basis.correlate(self._matrix.correlate(signals))
+
+    def combine(self, coefficients: NDArray[Any]) -> NDArray[Any]:
+        return self._matrix.combine(self._basis.combine(coefficients))
+
+
+class _InParts(ImplicitAtoms):
+    """A complex matrix A as the real one that stacks Re A and Im A."""
+
+    def __init__(self, matrix: ImplicitAtoms) -> None:
+        super().__init__(
+            (2 * matrix.n_features,), matrix.n_atoms, np.finfo(matrix.least_dtype).dtype
+        )
+        self._matrix = matrix
+
+    def correlate(self, signals: NDArray[Any]) -> NDArray[Any]:
+        if signals.dtype.kind == "c":
+            return np.asarray(self.correlate(signals.real) + 1j * self.correlate(signals.imag))
+        real, imaginary = np.hsplit(signals, 2)
+        return self._matrix.correlate(real + 1j * imaginary).real
+
+    def combine(self, coefficients: NDArray[Any]) -> NDArray[Any]:
+        if coefficients.dtype.kind == "c":
+            return np.asarray(
+                self.combine(coefficients.real) + 1j * self.combine(coefficients.imag)
+            )
+        measurements = self._matrix.combine(coefficients)
+        return np.hstack([measurements.real, measurements.imag])
+
+
+def recover(
+    measurements: Any,
+    matrix: Any,
+    basis: Any = None,
+    *,
+    coder: str = "basis_pursuit",
+    real: bool = False,
+    return_codes: bool = False,
+    **rules: Any,
+) -> Any:
+    """Recover signals that are sparse in a basis from ``measurements = signals @ matrix.T``.
+
+    Parameters
+    ----------
+    measurements : array_like, shape (n_signals, n_measurements) or (n_measurements,)
+    matrix : array_like, sparse array or LinearOperator, shape (n_measurements, n_features)
+        Real or complex.
+    basis : from `sd.bases`, or array_like of shape (n_atoms, n_features), optional
+        By default the signals are sparse themselves.
+    coder : {"basis_pursuit", "lasso", "omp", "ormp", "somp", "matching_pursuit"}
+    real : bool, default False
+        The signals are known to be real, though the measurements or the basis are complex.
+    return_codes : bool, default False
+        Also return the signals' codes in the basis.
+    **rules
+        For the coder. Errors are those of the measurements: for noisy ones, give the noise's norm
+        as `max_error`.
+
+    Returns
+    -------
+    signals : ndarray
+        In the basis's shape. Then come the codes and the coder's info, if asked for.
+
+    Examples
+    --------
+    >>> import numpy as np, sparsedim as sd
+    >>> basis, matrix = sd.bases.dct(200), sd.sensing.gaussian(30, 200, rng=0)
+    >>> signal = basis.synthesize(np.arange(200) % 90 == 7)
+    >>> np.allclose(sd.sensing.recover(matrix @ signal, matrix, basis), signal)
+    True
+    """
+    code = getattr(coding, check_choice(coder, "coder", CODERS))
+    wants_codes, real = check_flag(return_codes, "return_codes"), check_flag(real, "real")
+    sensor: ImplicitAtoms = as_implicit(matrix, "matrix")
+    is_dense = isinstance(sensor, Matrix) and isinstance(sensor.matrix, np.ndarray)
+    basis = _open_basis(basis, matrix, sensor.n_atoms)
+    rows = Signals(measurements, rules.pop("observed", None), "measurements")
+    if rows.length != sensor.n_features:
+        raise ValueError(
+            f"measurements of shape {rows.shape} must be rows of {sensor.n_features}, as the "
+            f"matrix has shape (n_measurements, n_features) = {(sensor.n_features, sensor.n_atoms)}"
+        )
+    values, known = rows.read_known(slice(0, rows.n_rows))
+    require_finite(values, "measurements")
+    if real and sensor.least_dtype.kind == "c":
+        sensor, values = _InParts(sensor), np.hstack([values.real, values.imag])
+        known = None if known is None else np.hstack([known, known])
+    elif real and values.imag.any():
+        raise ValueError("real=True, but a real matrix cannot make complex measurements")
+    elif real:
+        values = values.real
+
+    dictionary: Any = _Measured(basis, sensor)
+    if is_dense:  # Its atoms take no more room than the matrix, and the exact coders need them.
+        dictionary = dictionary.atoms().astype(dictionary.least_dtype, copy=False)
+    if known is not None:
+        rules["observed"] = known[0] if rows.one_row or rows.shared_mask is not None else known
+    result = code(values[0] if rows.one_row else values, dictionary, **rules)
+    codes, *info = result if isinstance(result, tuple) else [result]
+    signals = basis.synthesize(codes)
+    results = [signals.real.copy() if real else signals, *[codes] * wants_codes, *info]
+    return tuple(results) if len(results) > 1 else results[0]
+
+
+def _open_basis(basis: Any, matrix: Any, n_features: int) -> ImplicitAtoms:
+    if basis is None:
+        return identity(matrix.basis.shape if isinstance(matrix, Subsampled) else n_features)
+    if hasattr(basis, "matvec"):
+        raise TypeError("basis is a linear operator; pass sd.bases.from_operator(operator)")
+    if not isinstance(basis, ImplicitAtoms):
+        basis = Matrix(open_matrix(basis, "basis", allow_complex=True).read_all().T, "basis")
+    if basis.n_features != n_features:
+        raise ValueError(
+            f"basis is for signals of {basis.n_features} features, but the matrix has {n_features} "
+            "columns"
+        )
+    opened: ImplicitAtoms = basis
+    return opened
