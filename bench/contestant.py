@@ -1,5 +1,6 @@
 """One contestant's process: checks its answer, then times a turn for each line that it reads."""
 
+import ctypes
 import sys
 import time
 from pathlib import Path
@@ -18,6 +19,7 @@ def main(suite, workload_index, entry_name):
     data = workload.make()
     call = entry.prepare(data, workload.threads)
 
+    ctypes.CDLL(None).malloc_trim(0)  # Memory that `prepare` freed would hide the call's own.
     Path("/proc/self/clear_refs").write_text("5")  # Resets the peak.
     before = resident_megabytes("VmRSS")
     result = call()

@@ -9,12 +9,13 @@ import scipy.fft
 from scipy.sparse.linalg import LinearOperator
 
 import sparsedim as sd
+from sparsedim.sensing.sensors import Measured, in_parts
 
 from .workload import Entry, Suite, Workload
 
 
 def fourier_samples(side, n_nonzero):
-    """A quarter of the spectrum, low frequencies favoured, of a photograph or of its top wavelets."""
+    """A quarter of the spectrum, low frequencies favoured, of a photograph or its top wavelets."""
     step, basis = max(512 // side, 1), sd.bases.wavelet((side, side))
     image = np.kron(pywt.data.camera()[::step, ::step], np.ones((max(side // 512, 1),) * 2)) / 255
     if n_nonzero:
@@ -22,11 +23,9 @@ def fourier_samples(side, n_nonzero):
     radii = np.hypot(*np.meshgrid(*[np.fft.fftfreq(side)] * 2)).ravel()
     ranks = np.argsort(np.random.default_rng(0).random(radii.size) * (radii + 0.002) ** 2)
     matrix = sd.sensing.subsampled(sd.bases.fourier(image.shape), np.sort(ranks[: side**2 // 4]))
-    # A photograph is not sparse: all contestants must come within 0.1 dB of the least 1-norm's error.
-    return matrix @ image.ravel(), matrix, basis, image, 1e-3 if n_nonzero else PHOTO_ERRORS[side]
-
-
-PHOTO_ERRORS = {256: 0.1, 1024: 0.1}
+    data = (matrix @ image.ravel(), matrix, basis)
+    # A photograph is not sparse, so contestants must come near the image of least 1-norm instead.
+    return (*data, image, 1e-4) if n_nonzero else (*data, by_sparsedim(data, 1e-4), 1e-2)
 
 
 def relative_error(data, image):
@@ -41,7 +40,9 @@ def least_effort(solve, efforts):
     """The contestant's time counts at the first of its settings that is accurate enough."""
 
     def prepare(data, threads):
-        effort = next(each for each in efforts if relative_error(data, solve(data, each)) <= data[4])
+        effort = next(
+            each for each in efforts if relative_error(data, solve(data, each)) <= data[4]
+        )
         return partial(solve, data, effort)
 
     return prepare
@@ -52,30 +53,30 @@ def by_sparsedim(data, tol):
 
 
 def real_operator(data):
-    """The same transforms as a real operator, which is the peers' fastest form."""
-    _, matrix, basis, *_ = data
+    """Our own transforms as a real operator, the peers' fastest form; and its measurements."""
+    atoms = Measured(data[2], in_parts(data[1].samples))
     return LinearOperator(
-        (2 * matrix.shape[0], basis.n_atoms),
-        lambda code: matrix.matvec(basis.combine(code.reshape(1, -1))[0]).view(float),
-        lambda parts: basis.correlate(matrix.rmatvec(parts.view(complex)).real[None])[0],
+        (atoms.n_features, atoms.n_atoms),
+        lambda code: atoms.combine(code.reshape(1, -1))[0],
+        lambda parts: atoms.correlate(parts.reshape(1, -1))[0],
         dtype=float,
-    )
+    ), np.r_[data[0].real, data[0].imag]
 
 
 def by_spgl1(data, n_iter):
     from spgl1 import spg_bp
 
-    code = spg_bp(real_operator(data), data[0].view(float), iter_lim=n_iter, opt_tol=1e-7)[0]
+    code = spg_bp(*real_operator(data), iter_lim=n_iter, opt_tol=1e-7)[0]
     return data[2].synthesize(code)
 
 
 def by_fista(data, n_iter):
-    """With the step size given, and a penalty that falls from 0.1 to 1e-4."""
+    """With the step size given, and a penalty that falls from 0.1 to 1e-5."""
     import pylops
 
-    operator, decay = pylops.aslinearoperator(real_operator(data)), np.geomspace(1, 1e-3, n_iter)
+    (operator, parts), decay = real_operator(data), np.geomspace(1, 1e-4, n_iter)
     options = {"niter": n_iter, "eps": 0.2, "alpha": 1.0, "decay": decay}
-    return data[2].synthesize(pylops.fista(operator, data[0].view(float), **options)[0])
+    return data[2].synthesize(pylops.fista(pylops.aslinearoperator(operator), parts, **options)[0])
 
 
 ITERATIONS = [round(10 * 1.2**power) for power in range(32)]
@@ -88,7 +89,10 @@ PEERS = {
 
 
 def spikes_and_tones(length=65_536):
-    rng, both = np.random.default_rng(0), sd.bases.union(sd.bases.dct(length), sd.bases.identity(length))
+    rng, both = (
+        np.random.default_rng(0),
+        sd.bases.union(sd.bases.dct(length), sd.bases.identity(length)),
+    )
     planted = np.zeros(both.n_atoms)
     planted[rng.choice(both.n_atoms, 100, replace=False)] = rng.uniform(1, 2, 100)
     return both.synthesize(planted) + rng.normal(0, 1e-3, length), both, planted
@@ -108,7 +112,9 @@ def pylops_omp(data, threads):
 
 
 OMP = {
-    "omp": Entry(lambda data, _: partial(sd.omp, *data[:2], n_nonzero=100), check_planted, ours=True),
+    "omp": Entry(
+        lambda data, _: partial(sd.omp, *data[:2], n_nonzero=100), check_planted, ours=True
+    ),
     "PyLops": Entry(pylops_omp, check_planted),
 }
 
@@ -131,11 +137,15 @@ def transform_workload(name, count, shape):
     entries = {
         "analyze": Entry(lambda x, _: partial(basis.analyze, x), check_forward, ours=True),
         "bare": Entry(lambda x, _: partial(forward, x)),
-        "synthesize": Entry(lambda x, _: partial(basis.synthesize, basis.analyze(x)), check_inverse, ours=True),
+        "synthesize": Entry(
+            lambda x, _: partial(basis.synthesize, basis.analyze(x)), check_inverse, ours=True
+        ),
         "bare inverse": Entry(lambda x, _: partial(inverse, forward(x)), check_inverse),
     }
     label = f"{name}, {count:,} of {' × '.join(map(str, shape))}"
-    return Workload(label, lambda: np.random.default_rng(0).standard_normal((count, *shape)), entries)
+    return Workload(
+        label, lambda: np.random.default_rng(0).standard_normal((count, *shape)), entries
+    )
 
 
 SUITES = [
@@ -159,9 +169,13 @@ SUITES = [
         "recovery",
         "s an image",
         [
-            Workload("256 × 256, 3,000 wavelets", partial(fourier_samples, 256, 3000), RECOVER | PEERS),
+            Workload(
+                "256 × 256, 3,000 wavelets", partial(fourier_samples, 256, 3000), RECOVER | PEERS
+            ),
             Workload("256 × 256, photograph", partial(fourier_samples, 256, None), RECOVER | PEERS),
-            Workload("1024 × 1024, 40,000 wavelets", partial(fourier_samples, 1024, 40_000), RECOVER),
+            Workload(
+                "1024 × 1024, 40,000 wavelets", partial(fourier_samples, 1024, 40_000), RECOVER
+            ),
         ],
         [("FISTA", "recover"), ("spgl1", "recover")],
     ),

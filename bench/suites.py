@@ -4,5 +4,11 @@ from . import analysis, learning, options, pursuit, sensing
 
 SUITES = {
     suite.name: suite
-    for suite in [*pursuit.SUITES, *options.SUITES, *learning.SUITES, *sensing.SUITES, *analysis.SUITES]
+    for suite in [
+        *pursuit.SUITES,
+        *options.SUITES,
+        *learning.SUITES,
+        *sensing.SUITES,
+        *analysis.SUITES,
+    ]
 }

@@ -37,6 +37,22 @@ def test_stains(run_example):
     assert max(map(float, angles)) < 3
 
 
+def test_ecg(run_example):
+    rows = {line.split()[0]: line.split()[1:] for line in run_example("ecg.py").splitlines()}
+    assert float(rows["sym8"][2]) < float(rows["Fourier"][2]) < float(rows["samples"][2])
+
+
+def test_spikes_and_tones(run_example):
+    errors = re.findall(r"off by ([\d.]+)%", run_example("spikes_and_tones.py"))
+    assert len(errors) == 2
+    assert max(map(float, errors)) < 3
+
+
+def test_fourier_samples(run_example):
+    naive, recovered = map(float, re.findall(r"([\d.]+) dB", run_example("fourier_samples.py")))
+    assert recovered > naive + 1
+
+
 def test_best_degrees(run_example):
     assert re.findall(r"inhibition: (\d+)", run_example("best_degrees.py")) == ["8", "3", "4", "4"]
 

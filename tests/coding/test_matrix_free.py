@@ -49,7 +49,9 @@ def test_greedy_codes_equal_the_explicit_ones(rng, dictionary, name, rules, vari
     expected, expected_info = coder(signals, atoms, **rules, return_info=True)
     np.testing.assert_allclose(info.error, expected_info.error, rtol=1e-6)
     np.testing.assert_array_equal(info.stopped_by, expected_info.stopped_by)
-    assert_same_codes(codes, expected, 1e-5 if codes.dtype.char in "fF" else 1e-11)
+    # Under a mask, short wavelets and spikes can tie exactly, so the fits are compared.
+    misfit = ((codes - expected) @ atoms) * rules.get("observed", True)
+    assert np.abs(misfit).max() <= (1e-5 if codes.dtype.char in "fF" else 1e-11)
 
 
 @pytest.mark.parametrize("scale", [1e-200, 1, 1e200])

@@ -7,6 +7,7 @@ from scipy.sparse.linalg import aslinearoperator
 
 import sparsedim as sd
 from sparsedim import bases, sensing
+from sparsedim.sensing.sensors import in_parts
 from sparsedim.sensing.transition import transition
 from tests.helpers import gaussian, planted_codes, unit_rows
 
@@ -74,6 +75,16 @@ def test_knowing_a_signal_is_real_doubles_complex_measurements(rng, basis):
     found = sensing.recover(matrix @ signal, matrix, basis, real=True)
     assert found.dtype == float
     np.testing.assert_allclose(found, signal, atol=1e-5)
+
+
+@pytest.mark.parametrize("shape", [7, 8, (4, 6), (5, 3), (2, 3, 4)])
+def test_half_a_real_spectrum_gives_the_same_matrix(rng, shape):
+    basis = bases.fourier(shape)
+    matrix = sensing.subsampled(basis, rng.permutation(basis.n_atoms)[:-2])
+    columns, sensor = matrix @ np.eye(basis.n_atoms), in_parts(matrix.samples)
+    stacked = np.vstack([columns.real, columns.imag])
+    np.testing.assert_allclose(sensor.combine(np.eye(basis.n_atoms)), stacked.T, atol=1e-15)
+    np.testing.assert_allclose(sensor.correlate(np.eye(len(stacked))), stacked, atol=1e-15)
 
 
 def test_missing_measurements(rng):

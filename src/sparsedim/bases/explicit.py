@@ -16,7 +16,7 @@ class _Stored(Basis):
 
     def __init__(self, name: str, atoms: NDArray[Any], shape: tuple[int, ...]) -> None:
         super().__init__(name, shape, atoms.dtype)
-        self._atoms = atoms
+        self._atoms, self.norm_bound = atoms, 1.001  # Stored atoms are orthonormal to rounding.
 
     def correlate(self, signals: NDArray[Any]) -> NDArray[Any]:
         if self._atoms.dtype.kind == "c":

@@ -1,5 +1,6 @@
 """Overcomplete dictionaries that are never stored: unions, and the caller's own operators."""
 
+import math
 import threading
 from typing import Any
 
@@ -20,6 +21,8 @@ class _Union(ImplicitAtoms):
         if all(member.known_norms is not None for member in members):
             norms = np.concatenate([np.full(each.n_atoms, each.known_norms) for each in members])
         super().__init__(shape, ends[-1], dtype, norms)
+        bounds = [member.norm_bound or math.inf for member in members]
+        self.norm_bound = math.hypot(*bounds) if math.inf not in bounds else None
         self.bases = members
         self.slices = [
             slice(end - each.n_atoms, end) for each, end in zip(members, ends, strict=True)

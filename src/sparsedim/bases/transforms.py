@@ -24,7 +24,7 @@ class Basis(ImplicitAtoms):
                 f"shape {lengths} has more than the limit of {LARGEST_DIMENSION} entries"
             )
         super().__init__(lengths, math.prod(lengths), least_dtype, norms=1.0)
-        self._name = name
+        self._name, self.norm_bound = name, 1.0
 
     def __repr__(self) -> str:
         return f"<{self._name} basis of shape {self.shape}>"
@@ -46,6 +46,11 @@ class _Transformed(Basis):
 
     def combine(self, coefficients: NDArray[Any]) -> NDArray[Any]:
         return self._transform(self._inverse, coefficients)
+
+
+class Fourier(_Transformed):
+    def __init__(self, shape: Shape) -> None:
+        super().__init__("Fourier", shape, scipy.fft.fftn, scipy.fft.ifftn, np.complex64)
 
 
 class _Identity(Basis):
@@ -77,7 +82,7 @@ def fourier(shape: Shape) -> Basis:
     >>> abs(sd.bases.fourier(4).analyze([1, 0, -1, 0]))
     array([0., 1., 0., 1.])
     """
-    return _Transformed("Fourier", shape, scipy.fft.fftn, scipy.fft.ifftn, np.complex64)
+    return Fourier(shape)
 
 
 def identity(shape: Shape) -> Basis:

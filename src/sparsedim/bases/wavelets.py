@@ -13,6 +13,8 @@ from .transforms import Basis, Shape
 
 
 class _Wavelet(Basis):
+    _block_entries = 2**18  # Each level is a call.
+
     def __init__(self, shape: Any, filters: Any, level: Any) -> None:
         super().__init__(filters.name, shape)
         self._filters = filters

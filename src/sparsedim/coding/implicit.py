@@ -29,6 +29,8 @@ class ImplicitAtoms(ABC):
     """
 
     __array_ufunc__ = None  # So that NumPy leaves ``codes @ self`` to us.
+    _block_entries = 2**15  # in a call of a transform
+    norm_bound: float | None = None  # on the spectral norm, if a close one is known
 
     def __init__(
         self, shape: tuple[int, ...], n_atoms: int, least_dtype: Any, norms: Any = None
@@ -113,5 +115,3 @@ class ImplicitAtoms(ABC):
             parts = row_slices(rows.n_rows, max(length, rows.length), self._block_entries)
             runner.run(fill, parts, TRANSFORM_COST * result.size, result.size * rows.length)
         return result
-
-    _block_entries = 2**15

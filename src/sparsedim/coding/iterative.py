@@ -19,7 +19,7 @@ from .primal_dual import Array, Iterates, Problem, norms, ratio
 
 MAX_ITER = 20_000
 SINGLE_TOL = 1e-4
-STEPS_BETWEEN_LOOKS = 10
+STEPS_BETWEEN_LOOKS = 5
 _RUNNING = len(STOP_NAMES)
 _STOPS = {name: number for number, name in enumerate(STOP_NAMES)}
 
@@ -29,6 +29,7 @@ class Products(Protocol):
 
     shape: tuple[int, int]
     gains: NDArray[np.float64] | float
+    norm_bound: float | None
 
     def synthesize(self, codes: Array) -> Array: ...
     def correlate(self, signals: Array) -> Array: ...
@@ -41,6 +42,7 @@ class UnitAtoms:
         inverse_norms = prepared.inverse_norms
         self._atoms = prepared.array * inverse_norms[:, None]
         self.shape: tuple[int, int] = self._atoms.shape
+        self.norm_bound: float | None = None
         self.gains: NDArray[np.float64] | float = np.where(
             inverse_norms > 0, inverse_norms, inverse_norms.max() or 1
         )
@@ -60,7 +62,7 @@ class AsGiven:
     def __init__(self, dictionary: ImplicitAtoms) -> None:
         self.shape = (dictionary.n_atoms, dictionary.n_features)
         self.gains: NDArray[np.float64] | float = 1.0
-        self._dictionary = dictionary
+        self._dictionary, self.norm_bound = dictionary, dictionary.norm_bound
 
     def synthesize(self, codes: Array) -> Array:
         return self._dictionary.combine(codes)
@@ -104,12 +106,13 @@ class IterativeCoder:
         self._options, self._dtype = options, dtype
         self._working = np.promote_types(dtype, np.float64)
         self._tol = max(options.tol, SINGLE_TOL if dtype.char in "fF" else 1e-14)
-        norm = spectral_norm(products, self._working)
+        norm = products.norm_bound or spectral_norm(products, self._working)
         self._gains = products.gains / norm
         self._least_gain = np.min(self._gains)
         self._problem = Problem(
-            lambda codes: products.synthesize(codes) * (1 / norm),
-            lambda signals: products.correlate(signals * (1 / norm)),
+            products.synthesize,
+            products.correlate,
+            norm,
             np.minimum(self._gains, min(float(self._least_gain) * 1e100, 1e300)) / self._least_gain,
             np.minimum(math.sqrt(options.ridge) * self._gains, 1e50) ** 2 if options.ridge else 0,
             options.positive,
@@ -196,7 +199,7 @@ class IterativeCoder:
         exact = errors <= np.where(targets > 0, 4 * rounding, self._tol * sizes)
         verdicts = np.where(targets > 0, _STOPS["exact_fit"], _STOPS["optimal"])
         verdicts = np.where(optimal & (met | exact), np.where(met, rules, verdicts), _RUNNING)
-        if n_steps % (5 * STEPS_BETWEEN_LOOKS) == 0:
+        if n_steps % (10 * STEPS_BETWEEN_LOOKS) == 0:
             slopes = self._problem.correlate(residuals)
             slopes = np.where(state.z == 0, self._problem.strength(slopes), slopes)
             stuck = norms(slopes) <= self._tol / 100 * errors

@@ -38,14 +38,21 @@ def ratio(top: Array | float, bottom: Array) -> Array:
 
 @dataclass
 class Problem:
-    """The products are with a dictionary of norm at most 1. `weights` scale each atom's penalty."""
+    """D is a dictionary over a bound on its norm. `weights` scale each atom's penalty."""
 
-    synthesize: Callable[[Array], Array]
-    correlate: Callable[[Array], Array]
+    forward: Callable[[Array], Array]
+    adjoint: Callable[[Array], Array]
+    norm: float
     weights: Array | float
     ridges: Array | float
     positive: bool
     is_lasso: bool
+
+    def synthesize(self, codes: Array) -> Array:
+        return self.forward(codes) * (1 / self.norm)
+
+    def correlate(self, signals: Array) -> Array:
+        return self.adjoint(signals * (1 / self.norm))
 
     def strength(self, correlations: Array) -> Array:
         strengths: Array = np.maximum(correlations, 0) if self.positive else np.abs(correlations)
@@ -56,7 +63,8 @@ class Problem:
         if u.dtype.kind == "c":
             z = u * (1 - ratio(limits, np.maximum(np.abs(u), limits)))
         else:
-            z = u - np.minimum(u if self.positive else np.maximum(u, -limits), limits)
+            z = np.minimum(u, limits) if self.positive else u.clip(-limits, limits)
+            np.subtract(u, z, out=z)
         return z / (1 + tau * self.ridges) if np.any(self.ridges) else z
 
 
@@ -91,9 +99,10 @@ class Iterates:
 def start(problem: Problem, signals: Array, known: Array, alpha: Array, radius: Array) -> Iterates:
     """Start from the empty code, and the largest multiple of the signal that is dual feasible."""
     pull = problem.correlate(signals)
-    excess = ratio(problem.strength(pull), alpha * problem.weights).max(axis=1, keepdims=True)
-    scale = ratio(1, np.maximum(excess, problem.is_lasso))
-    tau = np.clip(excess / 4, 1e-100, 100 if problem.is_lasso else 1e100)
+    excesses = ratio(problem.strength(pull), alpha * problem.weights)
+    scale = ratio(1, np.maximum(excesses.max(axis=1, keepdims=True), problem.is_lasso))
+    # The first threshold is the size of a typical correlation.
+    tau = np.clip(excesses.mean(axis=1, keepdims=True), 1e-100, 100 if problem.is_lasso else 1e100)
     z, y, fit, pull = np.zeros_like(pull), scale * signals, np.zeros_like(signals), scale * pull
     u, v = tau * pull, y + signals / tau
     anchors = [array.copy() for array in (u, v, z, y)]
@@ -114,7 +123,9 @@ def iterate(problem: Problem, state: Iterates, n_steps: int) -> Array:
         else:
             y *= np.maximum(1 - ratio(sigma * state.radius, norms(y)), 0)
         state.y, state.pull = y, problem.correlate(y)
-        u_move = state.z + tau * state.pull - state.u
+        u_move = tau * state.pull
+        u_move += state.z
+        u_move -= state.u
         v_move = y + sigma * (state.signals + state.fit) - state.v
         if step in (0, n_steps - 1):
             move: Array = np.sqrt(sigma * inner(u_move, u_move) + tau * inner(v_move, v_move))

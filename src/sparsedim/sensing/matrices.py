@@ -11,6 +11,7 @@ from scipy.sparse.linalg import LinearOperator
 from .._kernels.rewiring import draw_inputs
 from .._runtime.checks import check_count, check_rng, require_memory
 from ..coding.implicit import ImplicitAtoms
+from .sensors import Samples
 
 
 def _check_shape(n_measurements: Any, n_features: Any) -> tuple[int, int]:
@@ -62,29 +63,25 @@ def sparse_binary(n_measurements: int, n_features: int, degree: int, *, rng: Any
 
 
 class Subsampled(LinearOperator):  # type: ignore[misc]
-    """Some of a basis's coefficients."""
+    """`Samples` with SciPy's interface."""
 
-    def __init__(self, basis: ImplicitAtoms, indices: NDArray[np.intp]) -> None:
-        dtype = np.promote_types(basis.least_dtype, np.float64)
-        super().__init__(dtype, (len(indices), basis.n_features))
-        self.basis, self.indices = basis, indices
+    def __init__(self, samples: Samples) -> None:
+        dtype = np.promote_types(samples.least_dtype, np.float64)
+        super().__init__(dtype, (samples.n_features, samples.n_atoms))
+        self.samples = samples
 
     def _matmat(self, columns: Any) -> NDArray[Any]:
-        rows = np.asarray(columns).T
-        return self.basis.correlate(_as_floats(rows)).take(self.indices, axis=1).T
+        return self.samples.combine(_as_rows(columns)).T
 
     def _rmatmat(self, columns: Any) -> NDArray[Any]:
-        rows = _as_floats(np.asarray(columns).T)
-        coefficients = np.zeros((len(rows), self.basis.n_atoms), rows.dtype)
-        coefficients[:, self.indices] = rows
-        return self.basis.combine(coefficients).T
+        return self.samples.correlate(_as_rows(columns)).T
 
     def _rmatvec(self, vector: Any) -> NDArray[Any]:
         return self._rmatmat(vector.reshape(-1, 1))
 
 
-def _as_floats(rows: NDArray[Any]) -> NDArray[Any]:
-    return np.ascontiguousarray(rows, np.promote_types(rows.dtype, np.float64))
+def _as_rows(columns: Any) -> NDArray[Any]:
+    return np.ascontiguousarray(columns.T, np.promote_types(columns.dtype, np.float64))
 
 
 def subsampled(basis: ImplicitAtoms, indices: Any) -> Any:
@@ -121,4 +118,4 @@ def subsampled(basis: ImplicitAtoms, indices: Any) -> Any:
     chosen = chosen.astype(np.intp) % size
     if len(np.unique(chosen)) < len(chosen):
         raise ValueError("indices must be distinct; a mask must be boolean")
-    return Subsampled(basis, chosen)
+    return Subsampled(Samples(basis, chosen))

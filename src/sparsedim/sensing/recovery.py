@@ -3,7 +3,6 @@
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from .. import coding
 from .._runtime.checks import check_choice, check_flag
@@ -13,47 +12,9 @@ from ..bases.operators import Matrix, as_implicit
 from ..coding.implicit import ImplicitAtoms
 from ..coding.signals import Signals
 from .matrices import Subsampled
+from .sensors import Measured, in_parts
 
 CODERS = ("basis_pursuit", "lasso", "omp", "ormp", "somp", "matching_pursuit")
-
-
-class _Measured(ImplicitAtoms):
-    """The measurements of each of a basis's atoms."""
-
-    def __init__(self, basis: ImplicitAtoms, matrix: ImplicitAtoms) -> None:
-        dtype = np.promote_types(basis.least_dtype, matrix.least_dtype)
-        super().__init__(matrix.shape, basis.n_atoms, dtype)
-        self._basis, self._matrix = basis, matrix
-
-    def correlate(self, signals: NDArray[Any]) -> NDArray[Any]:
-        return self._basis.correlate(self._matrix.correlate(signals))
-
-    def combine(self, coefficients: NDArray[Any]) -> NDArray[Any]:
-        return self._matrix.combine(self._basis.combine(coefficients))
-
-
-class _InParts(ImplicitAtoms):
-    """A complex matrix A as the real one that stacks Re A and Im A."""
-
-    def __init__(self, matrix: ImplicitAtoms) -> None:
-        super().__init__(
-            (2 * matrix.n_features,), matrix.n_atoms, np.finfo(matrix.least_dtype).dtype
-        )
-        self._matrix = matrix
-
-    def correlate(self, signals: NDArray[Any]) -> NDArray[Any]:
-        if signals.dtype.kind == "c":
-            return np.asarray(self.correlate(signals.real) + 1j * self.correlate(signals.imag))
-        real, imaginary = np.hsplit(signals, 2)
-        return self._matrix.correlate(real + 1j * imaginary).real
-
-    def combine(self, coefficients: NDArray[Any]) -> NDArray[Any]:
-        if coefficients.dtype.kind == "c":
-            return np.asarray(
-                self.combine(coefficients.real) + 1j * self.combine(coefficients.imag)
-            )
-        measurements = self._matrix.combine(coefficients)
-        return np.hstack([measurements.real, measurements.imag])
 
 
 def recover(
@@ -99,7 +60,8 @@ def recover(
     """
     code = getattr(coding, check_choice(coder, "coder", CODERS))
     wants_codes, real = check_flag(return_codes, "return_codes"), check_flag(real, "real")
-    sensor: ImplicitAtoms = as_implicit(matrix, "matrix")
+    sensor: ImplicitAtoms
+    sensor = matrix.samples if isinstance(matrix, Subsampled) else as_implicit(matrix, "matrix")
     is_dense = isinstance(sensor, Matrix) and isinstance(sensor.matrix, np.ndarray)
     basis = _open_basis(basis, matrix, sensor.n_atoms)
     rows = Signals(measurements, rules.pop("observed", None), "measurements")
@@ -111,14 +73,14 @@ def recover(
     values, known = rows.read_known(slice(0, rows.n_rows))
     require_finite(values, "measurements")
     if real and sensor.least_dtype.kind == "c":
-        sensor, values = _InParts(sensor), np.hstack([values.real, values.imag])
+        sensor, values = in_parts(sensor), np.hstack([values.real, values.imag])
         known = None if known is None else np.hstack([known, known])
     elif real and values.imag.any():
         raise ValueError("real=True, but a real matrix cannot make complex measurements")
     elif real:
         values = values.real
 
-    dictionary: Any = _Measured(basis, sensor)
+    dictionary: Any = Measured(basis, sensor)
     if is_dense:  # Its atoms take no more room than the matrix, and the exact coders need them.
         dictionary = dictionary.atoms().astype(dictionary.least_dtype, copy=False)
     if known is not None:
@@ -132,7 +94,9 @@ def recover(
 
 def _open_basis(basis: Any, matrix: Any, n_features: int) -> ImplicitAtoms:
     if basis is None:
-        return identity(matrix.basis.shape if isinstance(matrix, Subsampled) else n_features)
+        return identity(
+            matrix.samples.basis.shape if isinstance(matrix, Subsampled) else n_features
+        )
     if hasattr(basis, "matvec"):
         raise TypeError("basis is a linear operator; pass sd.bases.from_operator(operator)")
     if not isinstance(basis, ImplicitAtoms):

@@ -72,7 +72,9 @@ def required_measurements(
     if n_nonzero == 0:
         return 0
     mean, deviation = transition(n_features, n_nonzero, check_flag(positive, "positive"))
-    return min(max(math.ceil(mean + ndtri(success) * deviation), n_nonzero + 1), n_features)
+    score = ndtri(success)
+    skew = max(score**2 - 1, 0) / 6  # The upper tail is as heavy as a Poisson count's.
+    return min(max(math.ceil(mean + score * deviation + skew), n_nonzero + 1), n_features)
 
 
 def _check_nonzero(n_nonzero: Any, n_features: int) -> int:
