@@ -14,7 +14,7 @@ from tests.helpers import ROOT, run_python
 def test_the_import_loads_only_what_coding_needs():
     done = run_python("""
         import sys, sparsedim as sd
-        later = ("sparsedim.bases", "sparsedim.expansion", "pywt", "tqdm")
+        later = ("sparsedim.bases", "sparsedim.expansion", "pywt", "tqdm", "sklearn", "matplotlib")
         print(any(name in sys.modules for name in later))
         print(sd.bases.__name__)
     """)
@@ -40,7 +40,18 @@ def public_objects(module):
         yield from public_objects(value) if isinstance(value, type(sd)) else [value]
 
 
-@pytest.mark.parametrize("public", list(public_objects(sd)), ids=lambda public: public.__name__)
+PUBLIC = [each for module in (sd, sd.plot, sd.sklearn, sd.dask) for each in public_objects(module)]
+
+
+@pytest.mark.parametrize(
+    ("adapter", "needed"), [("plot", "matplotlib"), ("sklearn", "sklearn"), ("dask", "dask")]
+)
+def test_an_adapter_without_its_extra_names_it(adapter, needed):
+    done = run_python(f"import sys; sys.modules[{needed!r}] = None; import sparsedim.{adapter}")
+    assert f"Install the extra sparsedim[{adapter}]" in done.stderr
+
+
+@pytest.mark.parametrize("public", PUBLIC, ids=lambda public: public.__name__)
 def test_docstrings_exist_and_their_examples_run(public):
     assert public.__doc__
     for test in doctest.DocTestFinder().find(public, module=False, globs={}):

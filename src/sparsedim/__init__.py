@@ -7,7 +7,7 @@ import importlib
 import importlib.metadata
 from typing import TYPE_CHECKING, Any
 
-from ._runtime.config import show_config
+from ._runtime.config import get_include, show_config
 from ._runtime.convergence import ConvergenceWarning
 from .analysis import (
     DictionaryReport,
@@ -23,6 +23,7 @@ from .learning import LearningResult, OnlineLearner, learn_dictionary
 
 if TYPE_CHECKING:
     from . import bases, expansion, image, sensing
+    from . import plot as plot
 
 __all__ = [
     "CodingInfo",
@@ -37,6 +38,7 @@ __all__ = [
     "coherence",
     "describe",
     "expansion",
+    "get_include",
     "guaranteed_sparsity",
     "image",
     "lasso",
@@ -51,7 +53,7 @@ __all__ = [
     "welch_bound",
 ]
 
-_LOADED_ON_FIRST_USE = ("bases", "expansion", "image", "sensing")
+_LOADED_ON_FIRST_USE = ("bases", "expansion", "dask", "image", "plot", "sensing", "sklearn")
 
 
 def __getattr__(name: str) -> Any:

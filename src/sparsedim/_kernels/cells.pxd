@@ -12,10 +12,46 @@ cdef struct Cell:
     double variance  # Sᵢᵢ = (K(N − K) + e²)/N, in which nothing cancels
 
 
+cdef enum Spread:
+    # How inhibition is spread over the cells, in the order of sd_inhibition.
+    BALANCED
+    PER_CELL
+    FIXED
+
+
+cdef struct Mean:
+    # The mean degree. One float would lose the digits of K − μ when it is large.
+    int64_t whole
+    double remainder
+
+
+cdef struct Inhibition:
+    Spread spread
+    double fixed
+    Mean mean
+
+
 cdef struct Pair:
     int64_t n_inputs
     Cell first, second
     double inverse_scale  # 1 / (N √(S₁₁S₂₂))
+
+
+cdef inline double excess_of(int64_t degree, int64_t n_inputs, Inhibition given) noexcept nogil:
+    if given.spread == BALANCED:
+        return (degree - given.mean.whole) - given.mean.remainder
+    return degree - n_inputs * given.fixed if given.spread == FIXED else 0
+
+
+cdef inline bint is_active(
+    int64_t degree, double excess, int64_t n_inputs, bint threshold_unconnected
+) noexcept nogil:
+    return (0 < degree < n_inputs or excess != 0) and (degree > 0 or threshold_unconnected)
+
+
+cdef inline double response_dimension(double n_cells, double share, double mean) noexcept nogil:
+    """From the share of cells that are active, and the mean of c² over pairs of them."""
+    return 1 / (1 / (n_cells * share) + mean * (1 - 1 / n_cells))
 
 
 cdef inline Cell make_cell(int64_t n_inputs, int64_t degree, double excess) noexcept nogil:

@@ -9,6 +9,8 @@ from .status import Cancel
 
 STOP_NAMES: tuple[str, ...]
 
+def shortfalls(options: Any) -> list[int]: ...
+
 class CodedChunk:
     values: NDArray[Any]
     indices: NDArray[np.int32]

@@ -4,13 +4,13 @@ cimport numpy as cnp
 from libc.stdint cimport int32_t, uint8_t
 from libc.string cimport memcpy
 
-from .atoms cimport Atoms, PreparedAtoms
+from .atoms cimport PreparedAtoms
 from .chunk cimport code_chunk, describe_job, table_floats
 from .codes cimport gather_codes
 from .gram cimport Gram
 from .implicit cimport Callbacks
 from .matrix cimport Workspaces, aligned, as_matrix, new_memory, new_vector
-from .plan cimport Plan, can_use_gram, make_plan, probes_per_signal
+from .plan cimport Plan, can_use_gram, make_plan, probes_per_signal, step_limit
 from .state cimport (
     HOMOTOPY,
     MATCHING_PURSUIT,
@@ -18,10 +18,11 @@ from .state cimport (
     ORMP,
     PENDING,
     Chunk,
-    Method,
     Request,
     Round,
+    Stop,
     Target,
+    falls_short,
 )
 from .status cimport Cancel, Outcome, raise_for
 from .workspace cimport Arena, workspace_bytes
@@ -39,6 +40,14 @@ cdef dict METHODS = {
     "lasso": HOMOTOPY,
     "basis_pursuit": HOMOTOPY,
 }
+
+
+def shortfalls(options):
+    """The numbers of the stops that fall short of what these options ask."""
+    cdef Request request
+    request.method = METHODS[options.method]
+    request.has_target = options.has_target
+    return [stop for stop in range(<int>PENDING) if falls_short(&request, <Stop>stop)]
 
 
 cdef class CodedChunk:
@@ -64,13 +73,6 @@ cdef Target as_target(object errors, double* scalar, Py_ssize_t first_row) excep
         scalar[0] = errors
         return Target(scalar, 0)
     return Target(<const double*>cnp.PyArray_DATA(<cnp.ndarray?>errors) + first_row, 1)
-
-
-cdef Py_ssize_t step_limit(options, Method method, const Atoms* atoms) except -1:
-    """Only matching pursuit takes the caller's. For the others it is a guard against cycling."""
-    if method != MATCHING_PURSUIT:
-        return 100 * (atoms.n_features + min(atoms.n_atoms, 10_000))
-    return options.max_iter or 100 * atoms.n_features // atoms.parts
 
 
 cdef class Coder:
@@ -101,7 +103,7 @@ cdef class Coder:
         self.alpha = options.alpha
         request.method, request.joint = METHODS[options.method], options.method == "somp"
         request.n_nonzero = options.n_nonzero
-        request.max_iter = step_limit(options, request.method, &prepared.atoms)
+        request.max_iter = step_limit(request.method, &prepared.atoms, options.max_iter or 0)
         request.has_target = self.max_error is not None or self.rel_error is not None
         request.has_alpha, request.ridge = self.alpha is not None, options.ridge
         request.positive, request.masked = options.positive, masked

@@ -1,47 +1,75 @@
 """Sums over a distribution of degrees: its input moments, and a short one that stands for it."""
 
 from libc.math cimport M_PI, cos, llround
-from libc.stdint cimport int64_t
+from libc.string cimport memset
 
 import numpy as np
 
-from .cells cimport make_cell
+from .cells cimport (
+    BALANCED,
+    FIXED,
+    PER_CELL,
+    Inhibition,
+    excess_of,
+    is_active,
+    make_cell,
+    response_dimension,
+)
 
 cdef enum:
     PANEL_NODES = 16
 
 
-def input_moments(
+cdef Mean find_mean(const int64_t* degrees, const double* weights, Py_ssize_t count) noexcept nogil:
+    cdef long double total = 0, rough = 0, remainder = 0
+    cdef Py_ssize_t i
+    for i in range(count):
+        total += weights[i]
+        rough += degrees[i] * weights[i]
+    cdef int64_t whole = llround(<double>(rough / total))
+    for i in range(count):
+        remainder += (degrees[i] - whole) * weights[i]
+    return Mean(whole, <double>(remainder / total))
+
+
+cdef Moments find_moments(
     int64_t n_inputs,
-    const int64_t[::1] degrees,
-    const double[::1] excesses,
-    const double[::1] weights,
-):
-    """q = E[K(N − K)]/N, r = E[e²]/N and <Sᵢᵢ²>, each a sum of non-negative terms."""
+    const int64_t* degrees,
+    const double* excesses,
+    const double* weights,
+    Py_ssize_t count,
+) noexcept nogil:
+    """From q = E[K(N − K)]/N and r = E[e²]/N, each a sum of non-negative terms."""
     cdef double q = 0, r = 0, square = 0
     cdef Py_ssize_t i
-    for i in range(len(degrees)):
+    for i in range(count):
         q += weights[i] * (degrees[i] * (n_inputs - degrees[i]))
         r += weights[i] * excesses[i] ** 2
         square += weights[i] * make_cell(n_inputs, degrees[i], excesses[i]).variance ** 2
-    return q / n_inputs, r / n_inputs, square
+    q, r = q / n_inputs, r / n_inputs
+    return Moments(q + r, square, q * q / max(n_inputs - 1, 1) + r * r)
 
 
-def condense(
-    int64_t n_inputs, const int64_t[::1] degrees, const double[::1] weights, double threshold
-):
+cdef Py_ssize_t condense_into(
+    int64_t n_inputs,
+    const int64_t* degrees,
+    const double* weights,
+    Py_ssize_t count,
+    double threshold,
+    int64_t* nodes,
+    double* masses,
+) noexcept nogil:
     """Fewer degrees, with signed weights, over which any function as smooth as F sums the same.
 
     F is smooth in K away from 0 and N, so a panel's mass can move onto its Chebyshev nodes.
     """
-    cdef int64_t[::1] nodes = np.empty(len(degrees), np.int64)
-    cdef double[::1] masses = np.zeros(len(degrees))
     cdef Py_ssize_t first = 0, used = 0, end, i
     cdef int64_t last
-    while first < len(degrees):
+    memset(masses, 0, count * sizeof(double))
+    while first < count:
         last = degrees[first] + panel_width(n_inputs, degrees[first], threshold)
         end = first + 1
-        while end < len(degrees) and degrees[end] <= last:
+        while end < count and degrees[end] <= last:
             end += 1
         if end - first > PANEL_NODES:
             move_onto_nodes(
@@ -53,7 +81,7 @@ def condense(
                 nodes[used], masses[used] = degrees[i], weights[i]
                 used += 1
         first = end
-    return nodes.base[:used], masses.base[:used]
+    return used
 
 
 cdef int64_t panel_width(int64_t n_inputs, int64_t degree, double threshold) noexcept nogil:
@@ -99,3 +127,60 @@ cdef void move_onto_nodes(
             total += shares[j]
         for j in range(PANEL_NODES):
             masses[j] += weights[i] * shares[j] / total
+
+
+def split_mean(const int64_t[::1] degrees, const double[::1] weights):
+    cdef Mean mean = find_mean(&degrees[0], &weights[0], len(degrees))
+    return mean.whole, mean.remainder
+
+
+def excesses_of(const int64_t[::1] degrees, int64_t n_inputs, inhibition, mean):
+    """K − Nα: the sum of a cell's weights."""
+    cdef Inhibition given = Inhibition(BALANCED, 0, Mean(mean[0], mean[1]))
+    cdef double[::1] excesses = np.empty(len(degrees))
+    cdef Py_ssize_t i
+    if inhibition == "per_cell":
+        given.spread = PER_CELL
+    elif inhibition != "balanced":
+        given.spread, given.fixed = FIXED, inhibition
+    for i in range(len(degrees)):
+        excesses[i] = excess_of(degrees[i], n_inputs, given)
+    return excesses.base
+
+
+def are_active(
+    const int64_t[::1] degrees, const double[::1] excesses, int64_t n_inputs, str unconnected
+):
+    cdef bint threshold_unconnected = unconnected == "threshold"
+    cdef unsigned char[::1] active = np.empty(len(degrees), np.uint8)
+    cdef Py_ssize_t i
+    for i in range(len(degrees)):
+        active[i] = is_active(degrees[i], excesses[i], n_inputs, threshold_unconnected)
+    return active.base.view(bool)
+
+
+def input_moments(
+    int64_t n_inputs,
+    const int64_t[::1] degrees,
+    const double[::1] excesses,
+    const double[::1] weights,
+):
+    cdef Moments found = find_moments(
+        n_inputs, &degrees[0], &excesses[0], &weights[0], len(degrees)
+    )
+    return found.s_ii, found.s_ii_sq, found.s_ij_sq
+
+
+def condense(
+    int64_t n_inputs, const int64_t[::1] degrees, const double[::1] weights, double threshold
+):
+    cdef int64_t[::1] nodes = np.empty(len(degrees), np.int64)
+    cdef double[::1] masses = np.empty(len(degrees))
+    cdef Py_ssize_t used = condense_into(
+        n_inputs, &degrees[0], &weights[0], len(degrees), threshold, &nodes[0], &masses[0]
+    )
+    return nodes.base[:used], masses.base[:used]
+
+
+def dimension_of_responses(double n_cells, double share, double mean):
+    return response_dimension(n_cells, share, mean)

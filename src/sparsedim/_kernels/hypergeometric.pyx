@@ -1,12 +1,10 @@
 """F[K₁, K₂]: the mean of c² over the hypergeometric overlap of two randomly wired cells."""
 
-from libc.stdint cimport int64_t
-
 import numpy as np
 
 from .blas cimport quadratic_form
 from .cells cimport Pair, make_cell, make_pair, respond_to_overlap
-from .response cimport Curve, ResponseCurve
+from .response cimport ResponseCurve
 from .tiles cimport triangle_size
 
 
@@ -33,6 +31,39 @@ cdef double mean_square_response(const Curve* curve, const Pair* pair) noexcept 
     return total / mass
 
 
+cdef inline double entry(
+    const Curve* curve,
+    int64_t n_inputs,
+    const int64_t* degrees,
+    const double* excesses,
+    Py_ssize_t i,
+    Py_ssize_t j,
+) noexcept nogil:
+    cdef Pair pair = make_pair(
+        n_inputs,
+        make_cell(n_inputs, degrees[i], excesses[i]),
+        make_cell(n_inputs, degrees[j], excesses[j]),
+    )
+    return mean_square_response(curve, &pair)
+
+
+cdef void fill_triangle(
+    const Curve* curve,
+    int64_t n_inputs,
+    const int64_t* degrees,
+    const double* excesses,
+    Py_ssize_t first,
+    Py_ssize_t end,
+    double* out,
+) noexcept nogil:
+    """These rows of F up to the diagonal, end to end."""
+    cdef Py_ssize_t i, j
+    for i in range(first, end):
+        for j in range(i + 1):
+            out[j] = entry(curve, n_inputs, degrees, excesses, i, j)
+        out += i + 1
+
+
 cdef class PairMeans:
     """F over some degrees, none of whose cells is silent."""
 
@@ -45,32 +76,26 @@ cdef class PairMeans:
         self.response, self.n_inputs = response, n_inputs
         self.degrees, self.excesses = degrees, excesses
 
-    cdef double entry(self, Py_ssize_t i, Py_ssize_t j) noexcept nogil:
-        cdef Pair pair = make_pair(
-            self.n_inputs,
-            make_cell(self.n_inputs, self.degrees[i], self.excesses[i]),
-            make_cell(self.n_inputs, self.degrees[j], self.excesses[j]),
-        )
-        return mean_square_response(&self.response.curve, &pair)
-
     def diagonal(self, rows):
         cdef Py_ssize_t first, end, i
         first, end, _ = rows.indices(len(self.degrees))
         cdef double[::1] out = np.empty(end - first)
         with nogil:
             for i in range(first, end):
-                out[i - first] = self.entry(i, i)
+                out[i - first] = entry(
+                    &self.response.curve, self.n_inputs, &self.degrees[0], &self.excesses[0], i, i
+                )
         return out.base
 
     def triangle(self, rows):
-        """These rows of F up to the diagonal, end to end."""
-        cdef Py_ssize_t first, end, i, j
+        cdef Py_ssize_t first, end
         first, end, _ = rows.indices(len(self.degrees))
         cdef double[::1] out = np.empty(triangle_size(end) - triangle_size(first))
+        cdef const Curve* curve = &self.response.curve
         with nogil:
-            for i in range(first, end):
-                for j in range(i + 1):
-                    out[triangle_size(i) - triangle_size(first) + j] = self.entry(i, j)
+            fill_triangle(
+                curve, self.n_inputs, &self.degrees[0], &self.excesses[0], first, end, &out[0]
+            )
         return out.base
 
 

@@ -14,7 +14,12 @@ cython_args = [
   '-Xboundscheck=False,wraparound=False,cdivision=True,cpow=True,initializedcheck=False,auto_pickle=False',
 ]
 c_args = ['-DNPY_NO_DEPRECATED_API=NPY_1_7_API_VERSION', '-DCYTHON_CCOMPLEX=0', '-fno-math-errno', '-Wno-unused-function']
-numpy = dependency('numpy')
+extension_options = {
+  'cython_args': cython_args,
+  'c_args': c_args,
+  'dependencies': dependency('numpy'),
+  'install': true,
+}
 
 pursuit_kernels = [
   'atoms',
@@ -48,12 +53,9 @@ foreach kernel : common_kernels + pursuit_kernels + analysis_kernels + learning_
   py.extension_module(
     kernel,
     kernel + '.pyx',
-    cython_args: cython_args,
-    c_args: c_args,
     include_directories: primitives_headers,
     link_with: kernel == 'primitives' ? primitives : [],
-    dependencies: numpy,
     subdir: 'sparsedim/_kernels',
-    install: true,
+    kwargs: extension_options,
   )
 endforeach

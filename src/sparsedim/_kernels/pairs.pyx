@@ -7,7 +7,7 @@ from .matrix cimport aligned, row_of
 from .primitives cimport cpu, rank_bounds
 from .response cimport Curve, ResponseCurve, at_correlation, at_half_angle
 from .status cimport Cancel
-from .tiles cimport Sweep, Tile, Tiles, compute_tile, triangle_row, triangle_size
+from .tiles cimport Sweep, Tile, Tiles, compute_tile, place_of_largest, triangle_row, triangle_size
 
 cnp.import_array()
 
@@ -53,14 +53,11 @@ def find_largest(Tiles tiles, Cancel cancel, double twin_level, Py_ssize_t numbe
     """The largest modulus and its pair; and each row's first partner that reaches twin_level."""
     cdef Visit visit = Visit(tiles, number, False, cancel)
     cdef const double* entries = <const double*>visit.tile.entries
-    cdef Py_ssize_t width = visit.tile.width, best = 0, i, j
-    cdef double largest = 0
+    cdef Py_ssize_t width = visit.tile.width, best, i, j
     twins = []
     with nogil:
-        for i in range(visit.size):
-            if fabs(entries[i]) > largest:
-                largest = fabs(entries[i])
-                best = i
+        best = place_of_largest(&visit.tile)
+    cdef double largest = fabs(entries[best])
     for i in range(visit.tile.height if largest >= twin_level else 0):
         for j in range(width):
             if fabs(entries[i * width + j]) >= twin_level:

@@ -1,5 +1,5 @@
 from .atoms cimport Atoms
-from .state cimport HOMOTOPY, ORMP, Request
+from .state cimport HOMOTOPY, MATCHING_PURSUIT, ORMP, Method, Request
 
 
 cdef struct Plan:
@@ -21,3 +21,10 @@ cdef inline bint can_use_gram(const Request* request) noexcept nogil:
 
 cdef inline Py_ssize_t probes_per_signal(const Request* request) noexcept nogil:
     return 2 if request.method in (ORMP, HOMOTOPY) else 1
+
+
+cdef inline Py_ssize_t step_limit(Method method, const Atoms* atoms, Py_ssize_t own) noexcept nogil:
+    """Only matching pursuit takes the caller's own, if not 0. Others need one against cycles."""
+    if method != MATCHING_PURSUIT:
+        return 100 * (atoms.n_features + min(atoms.n_atoms, 10_000))
+    return own or 100 * atoms.n_features // atoms.parts

@@ -5,7 +5,6 @@ Costs are counted in single-precision multiply-adds at the speed of a large matr
 
 from .gram cimport gram_stride
 from .primitives cimport SD_FEW_PROBES, ceil_div, clamp
-from .state cimport HOMOTOPY, MATCHING_PURSUIT
 
 cdef double GRAM_BUDGET = 1.1 * 2**30  # bytes: 16,384 atoms fit
 cdef Py_ssize_t CHUNK_BUDGET = 32 << 20  # bytes, for a chunk's signals and again for its codes

@@ -8,6 +8,7 @@ from .primitives cimport sd_ranking, sd_screen, sd_update
 
 
 cdef enum Method:
+    # The order is that of sd_method.
     MATCHING_PURSUIT
     OMP
     ORMP
@@ -15,7 +16,7 @@ cdef enum Method:
 
 
 cdef enum Stop:
-    # The order is that of STOP_NAMES.
+    # The order is that of STOP_NAMES and of sd_stop.
     N_NONZERO
     MAX_ERROR
     REL_ERROR
@@ -199,3 +200,10 @@ cdef struct Round:
     int32_t* picks  # of a joint pursuit
     JointContest* contest
     Shortlist shortlist
+
+
+cdef inline bint falls_short(const Request* request, Stop stop) noexcept nogil:
+    """Whether the caller should be told of this stop."""
+    if stop == NO_GAIN:
+        return request.has_target or request.method == HOMOTOPY
+    return stop == MAX_ITER or stop == EXACT_FIT and request.has_target

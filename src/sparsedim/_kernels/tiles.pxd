@@ -1,5 +1,5 @@
 cimport numpy as cnp
-from libc.math cimport sqrt
+from libc.math cimport fabs, sqrt
 
 from .matrix cimport Matrix, Workspaces
 from .primitives cimport clamp, padded
@@ -38,6 +38,22 @@ cdef Tile compute_tile(
 cdef inline Py_ssize_t tile_side(Py_ssize_t n_rows) noexcept nogil:
     """Wide enough to amortise BLAS's packing, yet leaving tiles for several threads."""
     return padded(min(clamp(n_rows // 4, 256, 1024), n_rows))
+
+
+cdef inline double screen_error(const Sweep* sweep) noexcept nogil:
+    """The worst case for a single-precision tile of unit rows, plus a ranking's error."""
+    return (2 * sweep.rows.length + 8) * 2.0**-23 + 2.0**-15
+
+
+cdef inline Py_ssize_t place_of_largest(const Tile* tile) noexcept nogil:
+    """In a double-precision tile."""
+    cdef const double* entries = <const double*>tile.entries
+    cdef double largest = 0
+    cdef Py_ssize_t best = 0, i
+    for i in range(tile.height * tile.width):
+        if fabs(entries[i]) > largest:
+            largest, best = fabs(entries[i]), i
+    return best
 
 
 cdef inline Py_ssize_t triangle_size(Py_ssize_t n_rows) noexcept nogil:

@@ -6,6 +6,7 @@ class Tiles:
     side: int
     n_bands: int
     n_tiles: int
+    screen_error: float
     tile_work: float
     def __init__(
         self, array: NDArray[Any], scales: NDArray[Any], single: bool = False, widest: int = 1024

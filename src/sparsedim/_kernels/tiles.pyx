@@ -124,6 +124,10 @@ cdef class Tiles:
         return triangle_size(self.n_bands)
 
     @property
+    def screen_error(self):
+        return screen_error(&self.sweep)
+
+    @property
     def tile_work(self):
         cdef double each = self.sweep.rows.length * self.sweep.rows.parts + 50
         return self.sweep.side * self.sweep.side * each * (1 if self.sweep.single else 2)

@@ -85,13 +85,13 @@ def check_rng(rng: Any) -> np.random.Generator:
         raise type(error)(f"rng must be a seed, a Generator or None: {error}") from None
 
 
-_MACHINE_BYTES = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")
+MACHINE_BYTES = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")
 
 
 def require_memory(n_bytes: float, purpose: str) -> None:
     """Refuse what the system would promise now and kill the process for later."""
-    if n_bytes > _MACHINE_BYTES:
+    if n_bytes > MACHINE_BYTES:
         raise MemoryError(
             f"{purpose} would take {n_bytes / 1e9:,.1f} GB, "
-            f"and this machine has {_MACHINE_BYTES / 1e9:,.1f} GB"
+            f"and this machine has {MACHINE_BYTES / 1e9:,.1f} GB"
         )

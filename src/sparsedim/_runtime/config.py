@@ -2,10 +2,16 @@
 
 import platform
 from importlib.metadata import version
+from pathlib import Path
 
 from threadpoolctl import ThreadpoolController
 
 from .._kernels.primitives import ISA, SUPPORTED_ISAS
+
+
+def get_include() -> str:
+    """Return the folder that holds ``sparsedim.h``, the header of the C interface."""
+    return str(Path(__file__).parents[1] / "include")
 
 
 def show_config() -> None:

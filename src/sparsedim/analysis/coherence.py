@@ -37,9 +37,7 @@ def find_closest(prepared: PreparedAtoms, runner: Runner) -> Closest:
         rough = Tiles(atoms, scales, single=True)
         screen = partial(pairs.screen_largest, rough, runner.cancel)
         largest = np.array(list(over_tiles(screen, rough, runner)))
-        # The worst case for a sum of that many products of unit rows, plus the ranking's error.
-        slack = (2 * atoms.shape[1] + 8) * 2.0**-23 + 2.0**-15
-        contenders = np.flatnonzero(largest >= largest.max() - 2 * slack).tolist()
+        contenders = np.flatnonzero(largest >= largest.max() - 2 * rough.screen_error).tolist()
 
     settle = partial(pairs.find_largest, exact, runner.cancel, TWIN_LEVEL)
     best, pair = 0.0, None

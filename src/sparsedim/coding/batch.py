@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from .._kernels.coder import STOP_NAMES
+from .._kernels.coder import STOP_NAMES, shortfalls
 from .._runtime.convergence import warn_caller
 from .._runtime.runner import Runner
 from .job import CodingJob
@@ -10,15 +10,15 @@ from .options import Options
 from .results import CodeCollector, single_info
 from .signals import Signals
 
-_MISSED_TARGET = {
+_CAUSES = {
     "exact_fit": "missed the error target because it is below rounding noise",
     "no_gain": "missed the error target because no atom lowers the residual further",
+    "max_iter": "stopped at max_iter",
 }
 _UNSOLVED = {
     "basis_pursuit": "have no exact fit, because no atom lowers the residual further",
     "lasso": "stopped at a larger alpha, because only rounding tells their atoms apart",
 }
-_OUT_OF_ITERATIONS = {"max_iter": "stopped at max_iter"}
 
 
 def code_signals(signals: Signals, dictionary: Any, options: Options, runner: Runner) -> Any:
@@ -49,15 +49,13 @@ def collect_codes(job: CodingJob, advance: Any = int) -> CodeCollector:
 
 
 def warn_of_shortfalls(tally: list[int], options: Options) -> None:
-    causes = _OUT_OF_ITERATIONS
-    if options.has_target:
-        causes = causes | _MISSED_TARGET
-    elif options.is_l1:
+    causes = _CAUSES
+    if options.is_l1 and not options.has_target:
         causes = causes | {"no_gain": _UNSOLVED[options.method]}
-    shortfalls = [
-        f"{count} of {sum(tally)} signals {causes[name]}"
-        for name, count in zip(STOP_NAMES, tally, strict=True)
-        if count and name in causes
+    lines = [
+        f"{tally[stop]} of {sum(tally)} signals {causes[STOP_NAMES[stop]]}"
+        for stop in shortfalls(options)
+        if tally[stop]
     ]
-    if shortfalls:
-        warn_caller("; ".join(shortfalls))
+    if lines:
+        warn_caller("; ".join(lines))

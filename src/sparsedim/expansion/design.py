@@ -5,11 +5,12 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from .._kernels.degrees import are_active, excesses_of
 from .._kernels.response import ResponseCurve
 from .._runtime.checks import require_memory
 from .._runtime.runner import Runner
 from . import parameters
-from .ensemble import dimension_from, excesses_of, is_active, mean_square_responses
+from .ensemble import dimension_from, mean_square_responses
 from .layer import Layer
 
 _NEIGHBOURS = 32
@@ -77,7 +78,7 @@ def best_degree(
         cells = np.full(len(tried), parameters.check_at_least_one(n_cells, "n_cells"))
     else:
         cells = parameters.check_at_least_one(n_synapses, "n_synapses") / np.maximum(tried, 1)
-    kept = is_active(tried, excesses, n_inputs, "silent") & (cells >= 1)
+    kept = are_active(tried, excesses, n_inputs, "silent") & (cells >= 1)
     if not kept.any():
         raise ValueError(f"at every degree that could be tried, {parameters.NO_ACTIVE_CELL}")
     tried = tried[kept]

@@ -15,31 +15,6 @@ _WORK_PER_OVERLAP = 500
 _OVERLAPS_PER_TASK = 2**20
 
 
-def excesses_of(
-    degrees: NDArray[np.int64], n_inputs: int, inhibition: str | float, mean: tuple[int, float]
-) -> NDArray[Any]:
-    """K − Nα: the sum of a cell's weights. The mean degree is an integer plus a remainder."""
-    if inhibition == "per_cell":
-        return np.zeros(len(degrees))
-    if inhibition == "balanced":
-        return (degrees - mean[0]) - mean[1]
-    return degrees - n_inputs * float(inhibition)
-
-
-def split_mean(degrees: NDArray[np.int64], weights: NDArray[Any]) -> tuple[int, float]:
-    """A float would lose the digits of K − μ when the mean is large."""
-    whole = round(np.sum(degrees * weights) / weights.sum())
-    return whole, float(np.sum((degrees - whole) * weights) / weights.sum())
-
-
-def is_active(
-    degrees: NDArray[np.int64], excesses: NDArray[np.float64], n_inputs: int, unconnected: str
-) -> NDArray[np.bool_]:
-    varies = ((degrees > 0) & (degrees < n_inputs)) | (excesses != 0)
-    active: NDArray[np.bool_] = varies & ((degrees > 0) | (unconnected == "threshold"))
-    return active
-
-
 def dimension_from(n_cells: Any, mean: Any, own: Any, shared: Any) -> Any:
     """M·mean² / (own + (M − 1)·shared), written so that M may be infinite."""
     with np.errstate(divide="ignore", over="ignore"):

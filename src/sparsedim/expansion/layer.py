@@ -1,6 +1,5 @@
 """A randomly wired layer, described by its parameters."""
 
-import math
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -9,13 +8,20 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from scipy.special import erfc
 
-from .._kernels.degrees import condense, input_moments
+from .._kernels.degrees import (
+    are_active,
+    condense,
+    dimension_of_responses,
+    excesses_of,
+    input_moments,
+    split_mean,
+)
 from .._kernels.hypergeometric import weigh_pairs
 from .._kernels.response import ResponseCurve
 from .._runtime.checks import check_numbers, check_rng, require_memory
 from .._runtime.runner import Runner
 from . import parameters
-from .ensemble import dimension_from, excesses_of, is_active, mean_square_responses, split_mean
+from .ensemble import dimension_from, mean_square_responses
 from .network import Network
 from .nulls import random_wiring
 
@@ -101,7 +107,7 @@ class Layer:
         return excesses_of(degrees, self.n_inputs, self.inhibition, self._mean)
 
     def _is_active(self, degrees: NDArray[np.int64]) -> NDArray[np.bool_]:
-        return is_active(degrees, self._excesses(degrees), self.n_inputs, self.unconnected)
+        return are_active(degrees, self._excesses(degrees), self.n_inputs, self.unconnected)
 
     def _active_distribution(self) -> tuple[NDArray[np.int64], NDArray[np.float64]]:
         degrees, weights = self._distribution
@@ -112,9 +118,8 @@ class Layer:
 
     def _dimension_given(self, mean_square_response: float) -> float:
         """From the mean of c² over pairs of active cells."""
-        n_active = self.n_cells * self._active_distribution()[1].sum()
-        shared = mean_square_response * (1 - 1 / self.n_cells)
-        return float(dimension_from(math.inf, 1, 0, 1 / n_active + shared))
+        share = self._active_distribution()[1].sum()
+        return dimension_of_responses(self.n_cells, share, mean_square_response)
 
     @cached_property
     def _mean_square_response(self) -> float:
@@ -131,8 +136,9 @@ class Layer:
     def input_moments(self) -> InputMoments:
         """Return <Sᵢᵢ>, <Sᵢᵢ²> and <Sᵢⱼ²> of the input currents' covariance."""
         degrees, weights = self._distribution
-        q, r, square = input_moments(self.n_inputs, degrees, self._excesses(degrees), weights)
-        return InputMoments(q + r, square, q**2 / max(self.n_inputs - 1, 1) + r**2)
+        return InputMoments(
+            *input_moments(self.n_inputs, degrees, self._excesses(degrees), weights)
+        )
 
     def input_dimension(self) -> float:
         """Return the dimension of the currents, before thresholding."""

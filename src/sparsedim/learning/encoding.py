@@ -64,13 +64,19 @@ class Encoding:
         weights = None if known is None else known.astype(self.residuals.dtype)
         return RankOneFits(self.residuals, weights, self.by_atom)
 
+    def penalties(self) -> NDArray[np.float64]:
+        """Each signal's ``alpha‖z‖₁``."""
+        if self.batch.options.alpha is None:
+            return np.zeros(len(self.residuals))
+        totals = np.concatenate([[0], np.cumsum(np.abs(self.by_signal.values))])
+        sizes = np.diff(totals[self.by_signal.starts])
+        return np.where(sizes, self.batch.options.alpha, 0) * sizes
+
     def costs(self) -> NDArray[np.float64]:
         """What the coder minimises for each signal. Under an error target, atoms count first."""
         options, squares = self.batch.options, self.squared_errors()
-        costs: NDArray[np.float64] = squares / 2
-        if options.alpha is not None:
-            costs += options.alpha * abs(self.codes).sum(axis=1)
-        elif options.has_target:
+        costs: NDArray[np.float64] = squares / 2 + self.penalties()
+        if options.has_target:
             energies = np.vecdot(self.batch.signals, self.batch.signals)
             costs = np.diff(self.codes.indptr) + squares / np.where(energies, energies, 1)
         return costs

@@ -10,13 +10,14 @@ import numpy as np
 from numpy.typing import ArrayLike, DTypeLike, NDArray
 
 from .._runtime.checks import check_choice, check_count, check_rng, require_memory
+from .._runtime.progress import Progress
 from .._runtime.runner import Runner
 from .batches import LARGE_DATA, TrainingSet, open_signals
 from .encoding import Encoding
 from .online import OnlineState
 from .renewal import first_atoms, n_candidates, renew, worst_rows
 from .settings import Settings, check_settings, coder_options
-from .splitting import propose_splits, try_splits
+from .splitting import propose_splits, sample_size, try_splits
 from .updates import KSVD, POWER_STEPS, mod_pass
 
 METHODS = ("auto", "ksvd", "approx_ksvd", "mod", "online")
@@ -36,6 +37,8 @@ class LearningResult:
         as it comes, and its entry covers the batches so far.
     n_seen : int
         How many signals have been coded, over all passes.
+    objective : float
+        The mean over the last pass (online: batch) of ``½‖x − zD‖² + alpha‖z‖₁``.
     """
 
     __module__ = "sparsedim"
@@ -43,6 +46,7 @@ class LearningResult:
     dictionary: NDArray[Any]
     errors: NDArray[np.float64]
     n_seen: int
+    objective: float
 
 
 class Step(NamedTuple):
@@ -50,6 +54,7 @@ class Step(NamedTuple):
     pass_number: int
     error: float
     n_signals: int
+    cost: float
 
 
 def learn_dictionary(
@@ -175,17 +180,30 @@ def fit(
     progress = runner.track(n_iter * data.n_signals, "signals", lasting=True)
     atoms = first_atoms(data.sample(n_candidates(settings.n_atoms), rng), settings, rng, runner)
     take_steps = _online_steps if method == "online" else _batch_steps
+    steps = take_steps(method, data, atoms, settings, n_iter, rng, runner)
+    return follow(steps, atoms, data.scale, callback, progress)
+
+
+def follow(
+    steps: Iterator[Step],
+    atoms: NDArray[Any],
+    scale: float,
+    callback: Callable[[LearningResult], Any] | None,
+    progress: Progress,
+) -> LearningResult:
+    """Take steps from these atoms, and report each, until they end or the callback stops them."""
     errors: list[float] = []
-    n_seen = 0
-    for step in take_steps(method, data, atoms, settings, n_iter, rng, runner):
+    n_seen, objective = 0, math.nan
+    for step in steps:
         atoms, n_seen = step.atoms, n_seen + step.n_signals
+        objective = step.cost / step.n_signals / scale / scale
         errors[step.pass_number :] = [step.error]
         progress.advance(step.n_signals, f"error {step.error:.4g}")
         if callback is not None:
-            verdict = callback(LearningResult(atoms.copy(), np.array(errors), n_seen))
+            verdict = callback(LearningResult(atoms.copy(), np.array(errors), n_seen, objective))
             if verdict is True or verdict is np.True_:
                 break
-    return LearningResult(atoms, np.array(errors), n_seen)
+    return LearningResult(atoms, np.array(errors), n_seen, objective)
 
 
 def _batch_steps(
@@ -205,11 +223,11 @@ def _batch_steps(
         worst = data.read_unsorted(worst_rows(outcome.signal_errors, n_candidates(len(atoms))))
         atoms = renew(outcome.atoms, outcome.unused, worst, settings, rng, runner)
         if is_time_to_split(number, n_iter):
-            size = min(max(4096, 32 * len(atoms)), LARGE_DATA // data.n_features + 1)
-            sample = Encoding(data.sample(size, rng), atoms, runner)
+            sample = Encoding(data.sample(sample_size(atoms), rng), atoms, runner)
             splits = propose_splits(sample, atoms, rng)
             atoms = try_splits(splits, sample, atoms, settings.positive_atoms, doubt=0)
-        yield Step(atoms, number, math.sqrt(outcome.squared_error / data.energy), data.n_signals)
+        error, cost = math.sqrt(outcome.squared_error / data.energy), outcome.squared_error / 2
+        yield Step(atoms, number, error, data.n_signals, float(cost + outcome.penalty))
 
 
 def is_time_to_split(pass_number: int, n_iter: int) -> bool:
@@ -231,7 +249,8 @@ def _online_steps(
     for number in range(n_iter):
         squared_error = energy = 0.0
         for batch in data.shuffled(settings.batch_size, rng):
-            squared_error += state.step(batch, runner, explore=state.n_seen < last_split)
+            squares, penalty = state.step(batch, runner, explore=state.n_seen < last_split)
+            squared_error += squares
             energy += batch.energy()
             error = math.sqrt(squared_error / energy) if energy else 0.0
-            yield Step(state.atoms, number, error, len(batch.signals))
+            yield Step(state.atoms, number, error, len(batch.signals), squares / 2 + penalty)

@@ -54,8 +54,8 @@ class OnlineState:
         state.splits = [Split(*split) for split in plain["splits"]]
         return state
 
-    def step(self, batch: Batch, runner: Runner, explore: bool = True) -> float:
-        """Learn from a batch, and return its squared error from before."""
+    def step(self, batch: Batch, runner: Runner, explore: bool = True) -> tuple[float, float]:
+        """Learn from a batch, and return its squared error and penalty from before."""
         encoding = Encoding(batch, self.atoms, runner)
         errors = encoding.squared_errors()
         before, n_signals = self.atoms, len(batch.signals)
@@ -81,7 +81,7 @@ class OnlineState:
             self.splits = propose_splits(encoding, self.atoms, self.rng) if explore else []
             self.unused[:], self.n_since_review = True, 0
             self.patience = min(2 * self.patience, MOST_PATIENCE)
-        return float(errors.sum())
+        return float(errors.sum()), float(encoding.penalties().sum())
 
     def _restart(self, changed: NDArray[np.bool_], atoms: NDArray[Any]) -> None:
         if changed.any():

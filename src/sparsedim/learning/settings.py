@@ -49,14 +49,14 @@ def check_settings(
 
 
 def coder_options(coder: Any, n_signals: int | None, positive: Any, **rules: Any) -> Options:
-    """`n_signals` is None for a stream, whose rules cannot be given for each signal."""
+    """`n_signals` is None where rules cannot be given for each signal."""
     check_choice(coder, "coder", CODERS)
     rules = {name: value for name, value in rules.items() if value is not None}
     for name, value in rules.items():
         if (name == "alpha") != (coder == "lasso"):
             raise ValueError(f"{name} is not a rule of coder={coder!r}")
         if n_signals is None and np.ndim(value):
-            raise ValueError(f"{name} must be one number for a stream")
+            raise ValueError(f"{name} must be one number here")
     if coder == "lasso" and not rules:
         raise TypeError("coder='lasso' needs alpha")
     if "n_nonzero" in rules:

@@ -1,5 +1,6 @@
 """ZᵀZ and ZᵀX, and the atom updates that need nothing else."""
 
+import copy
 from typing import Any
 
 import numpy as np
@@ -33,6 +34,11 @@ class Statistics:
         work = encoding.work + 20 * self.products.size
         bands = row_slices(len(self.products), work / len(self.products), 2 * 10**7)
         encoding.runner.run(add_atoms, bands, work, largest_product=0)
+
+    def __add__(self, other: "Statistics") -> "Statistics":
+        total = copy.copy(self)
+        total.products, total.pulls = self.products + other.products, self.pulls + other.pulls
+        return total
 
     def forget(self, chosen: NDArray[np.intp], atoms: NDArray[Any]) -> None:
         """Go on as if the signals had never held these atoms."""

@@ -24,6 +24,7 @@ class Outcome(NamedTuple):
     squared_error: float
     unused: NDArray[np.bool_]
     signal_errors: NDArray[np.float64]  # squared
+    penalty: float = 0
 
 
 class KSVD:
@@ -49,13 +50,16 @@ class KSVD:
 
 def mod_pass(data: TrainingSet, atoms: NDArray[Any], settings: Settings, runner: Runner) -> Outcome:
     statistics, dictionary = Statistics(len(atoms), data.n_features, np.float64), Dictionary(atoms)
-    errors = np.empty(data.n_signals)
+    errors, penalty = np.empty(data.n_signals), 0.0
     for rows in row_slices(data.n_signals, data.n_features, 2**21):
         encoding = Encoding(data.read(rows), dictionary, runner)
         statistics.add(encoding, encoding.residuals)
         errors[rows] = encoding.squared_errors()
+        penalty += encoding.penalties().sum()
     atoms, gain = mod_update(statistics, atoms, settings, runner)
-    return Outcome(atoms, max(errors.sum() - gain, 0), statistics.products.diagonal() == 0, errors)
+    return Outcome(
+        atoms, max(errors.sum() - gain, 0), statistics.products.diagonal() == 0, errors, penalty
+    )
 
 
 def mod_update(

@@ -1,0 +1,1 @@
+"""The functions behind sparsedim.h: they check, allocate, and call the kernels."""
