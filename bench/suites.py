@@ -1,6 +1,6 @@
 """Every suite, by name."""
 
-from . import analysis, learning, options, pursuit, sensing
+from . import analysis, everyday, interfaces, learning, options, pursuit, sensing
 
 SUITES = {
     suite.name: suite
@@ -9,6 +9,8 @@ SUITES = {
         *options.SUITES,
         *learning.SUITES,
         *sensing.SUITES,
+        *interfaces.SUITES,
+        *everyday.SUITES,
         *analysis.SUITES,
     ]
 }

@@ -31,5 +31,5 @@ for label, inhibition in [("balanced inhibition", "balanced"), ("no inhibition",
         50, n_synapses=14_000, inhibition=inhibition, degrees=range(1, 31)
     )
     sd.plot.dimension_curve(best, label=label, ax=axes[1, 1])
-axes[1, 1].set_title("The fly's mushroom body, with 14,000 synapses")
+axes[1, 1].set_title("The fly's mushroom body")
 figure.savefig(path, dpi=90)

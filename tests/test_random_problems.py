@@ -6,6 +6,7 @@ from tests.random_problems import check
 
 CYCLING_PATHS = [143, 2795, 9413, 14081, 19355, 22283, 23363, 98830]
 RIDGE_ON_TINY_ATOMS = [59002]
+NEARLY_HIDDEN_ATOMS = [38693]
 
 
 @pytest.mark.parametrize("first", range(0, 2400, 200))
@@ -14,6 +15,6 @@ def test_random_problems_agree_with_the_oracles(first):
         check(seed)
 
 
-@pytest.mark.parametrize("seed", CYCLING_PATHS + RIDGE_ON_TINY_ATOMS)
+@pytest.mark.parametrize("seed", CYCLING_PATHS + RIDGE_ON_TINY_ATOMS + NEARLY_HIDDEN_ATOMS)
 def test_hard_random_problems(seed):
     check(seed)

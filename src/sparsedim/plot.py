@@ -146,9 +146,8 @@ def dimension_curve(
     (line,) = ax.plot(result.degrees, result.dimensions, label=label)
     best = (result.degree, result.dimension)
     ax.plot(*best, "o", color=line.get_color())
-    ax.annotate(
-        f"K = {result.degree}", best, xytext=(0, -15), textcoords="offset points", ha="center"
-    )
+    ax.annotate(f"K = {result.degree}", best, xytext=(4, 5), textcoords="offset points")
+    ax.margins(y=0.1)
     ax.set(xlabel="inputs to a cell, K", ylabel="dimension")
     if result.degrees[-1] > 100 * max(result.degrees[0], 1):
         ax.set_xscale("log")

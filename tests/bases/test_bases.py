@@ -125,6 +125,7 @@ def operator(matvec, rmatvec=None, dtype=float):
         (lambda: bases.from_operator(operator(np.cumsum, np.cumsum)), "not the adjoint"),
         (lambda: bases.from_operator(operator(np.diff, np.diff)), "fails on vectors of its shape"),
         (lambda: bases.from_operator(operator(np.fft.fft, np.fft.ifft)), "gives complex values"),
+        (lambda: bases.from_operator(operator(np.real, np.real, complex)), "over the reals only"),
         (lambda: bases.from_operator(np.eye(3), atom_norms=[1, 1]), "atom_norms must be one"),
         (lambda: sd.omp(np.ones(4), operator(abs), n_nonzero=1), "sd.bases.from_operator"),
     ],

@@ -26,6 +26,16 @@ def test_lasso_codes_are_optimal(source, rng, geometry, positive, ridge, n_atoms
         assert l1.violation(signal, atoms, code, alpha, ridge, positive) <= 1e-8
 
 
+@pytest.mark.parametrize("shape", [(23, 4), (199, 4), (32, 8), (64, 16), (256, 64)])
+@pytest.mark.parametrize("positive", [False, True])
+def test_every_atom_may_tie(source, shape, positive):
+    atoms = np.cos(np.outer(np.arange(shape[0]), np.arange(shape[1])) * np.pi / shape[0])
+    spike = np.eye(shape[1])[0]
+    code = sd.lasso(spike, atoms, alpha=0.01, positive=positive)
+    assert l1.violation(spike, atoms, code, 0.01, positive=positive) <= 1e-8
+    assert np.abs(sd.basis_pursuit(spike, atoms, positive=positive)).sum() == pytest.approx(1)
+
+
 def test_the_elastic_net_equals_scikit_learn(rng):
     atoms, signal = unit_rows(rng, 80, 20), gaussian(rng, 20)
     model = ElasticNet(0.5 / 20, l1_ratio=0.4, fit_intercept=False, tol=1e-14, max_iter=10**5)

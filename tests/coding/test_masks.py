@@ -75,6 +75,19 @@ def test_masks_in_every_form(problem, form):
     assert_identical(sd.omp(signals, atoms, n_nonzero=4, observed=form(observed)), expected)
 
 
+@pytest.mark.parametrize("observed", [[False, True], [[False, True]]])
+def test_what_a_mask_leaves_of_an_atom_may_be_rounding(coder, observed):
+    atoms = [[1, np.cos(np.pi / 2)], [1, 0.5]]
+    np.testing.assert_allclose(
+        coder([[0, 1]], atoms, n_nonzero=1, observed=observed).toarray(), [[0, 2]]
+    )
+
+
+def test_a_list_of_masked_images_keeps_its_masks():
+    image = np.ma.array(np.ones((4, 4)) + 99 * np.eye(4), mask=np.eye(4))
+    np.testing.assert_allclose(sd.omp([image, image], sd.bases.dct((4, 4)), n_nonzero=1).data, 4)
+
+
 def test_masked_arrays_and_missing_values(problem):
     signals, atoms, observed = problem
     code = partial(sd.omp, dictionary=atoms, n_nonzero=4)

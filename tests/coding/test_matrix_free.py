@@ -93,6 +93,13 @@ def test_basis_pursuit_reaches_the_least_norm(rng, rules):
     assert reached == pytest.approx(least, rel=3e-5)
 
 
+@pytest.mark.parametrize("norms_given", [False, True])
+def test_l1_coding_survives_unequal_norms(rng, norms_given):
+    norms, planted = np.logspace(-2, 2, 400), gaussian(rng, 400) * (rng.random(400) < 0.05)
+    dictionary = bases.from_operator(np.diag(norms), atom_norms=norms if norms_given else None)
+    np.testing.assert_allclose(sd.basis_pursuit(planted * norms, dictionary), planted, atol=1e-2)
+
+
 def test_an_image_is_coded_in_its_own_shape_without_its_atoms():
     both = bases.union(bases.dct((256, 256)), bases.identity((256, 256)))
     planted = np.zeros(both.n_atoms, "f")

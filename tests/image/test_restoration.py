@@ -1,9 +1,14 @@
 """Denoising, the noise estimate and inpainting, on PyWavelets' photographs."""
 
+from functools import partial
+
 import numpy as np
+import pandas as pd
 import pytest
 import pywt.data
 from scipy.interpolate import griddata
+from scipy.sparse import csr_array
+from scipy.stats import iqr
 
 import sparsedim as sd
 from tests.helpers import peak_bytes
@@ -26,7 +31,7 @@ def test_denoising_is_the_published_method(noisy):
     means = patches.mean(axis=1, keepdims=True)
     fits = sd.ormp(patches - means, atoms, max_error=1.15 * 8 * 20) @ atoms + means
     counts = np.outer(*(np.convolve(np.ones(length - 7), np.ones(8)) for length in noisy.shape))
-    blend = 30 / 20 * np.sqrt(noisy.var() - 20**2) / 50
+    blend = 30 / 20 * np.sqrt((iqr(noisy) / 1.35) ** 2 - 20**2) / 50
     expected = (sd.image.merge_patches(fits, noisy.shape, 8) * counts + blend * noisy) / (
         counts + blend
     )
@@ -70,6 +75,38 @@ def test_images_with_nothing_to_remove():
     np.testing.assert_array_equal(sd.image.denoise(CLEAN, 0), CLEAN)
     for sigma in (None, 3):
         np.testing.assert_allclose(sd.image.denoise(np.full((8, 9), 7), sigma), np.full((8, 9), 7))
+
+
+def test_an_opaque_alpha_channel_changes_nothing(noisy, rng):
+    image, observed = np.dstack([noisy, np.full_like(noisy, 255)])[:40], rng.random((40, 140)) < 0.5
+    assert sd.image.estimate_sigma(image) == sd.image.estimate_sigma(image[..., 0])
+    for restore in (sd.image.denoise, partial(sd.image.inpaint, observed=observed)):
+        restored = restore(image, rng=0)
+        np.testing.assert_allclose(restored[..., 0], restore(image[..., 0], rng=0))
+        np.testing.assert_array_equal(restored[..., 1], 255)
+
+
+@pytest.mark.parametrize("outlier", [65_535, -3.4e38])
+def test_an_outlier_harms_nothing_far_from_it(noisy, rng, outlier):
+    observed, far = rng.random(CLEAN.shape) < 0.5, np.s_[20:, 20:]
+    observed[0, 0] = True
+    for image, restore in [
+        (noisy, sd.image.denoise),
+        (CLEAN, partial(sd.image.inpaint, observed=observed)),
+    ]:
+        spoilt = image.astype("f")
+        spoilt[0, 0] = outlier
+        results = [psnr(restore(each, rng=0)[far], CLEAN[far]) for each in (spoilt, image)]
+        assert results[0] > results[1] - 0.2
+
+
+def test_images_and_atoms_in_other_forms(noisy):
+    part, basis = noisy[:20, :20], sd.bases.dct((8, 8))
+    expected = sd.image.denoise(part, 20, dictionary=basis.atoms() * 0.01)
+    for form in (csr_array, lambda a: pd.DataFrame(a).astype("Float64"), list):
+        np.testing.assert_allclose(sd.image.denoise(form(part), 20, dictionary=basis), expected)
+    rows = list(np.ma.array(np.where(np.eye(20), 1e6, 5), mask=np.eye(20)))
+    np.testing.assert_array_equal(sd.image.inpaint(rows), 5)
 
 
 def test_a_large_image_is_never_held_as_patches(rng):

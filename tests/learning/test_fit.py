@@ -128,6 +128,19 @@ def test_init_is_used_normalised_and_not_changed(learn):
     np.testing.assert_array_equal(init, given)
 
 
+@pytest.mark.parametrize("given", [False, True])
+def test_close_atoms_are_kept_if_the_data_needs_them(learn, rng, given):
+    centres = 100 + gaussian(rng, (5, 20))
+    fit = learn(centres.repeat(200, axis=0), 5, n_nonzero=1, init=centres if given else None)
+    assert fit.errors[-1] < 1e-7
+
+
+@pytest.mark.parametrize("rule", ["rel_error", "max_error"])
+def test_a_tight_error_rule_alone_finds_the_atoms(learn, rule):
+    signals, atoms = planted(2)
+    assert n_found(atoms, learn(signals, 50, **{rule: 0.1})) >= 47
+
+
 def test_more_atoms_than_distinct_signals(learn, rng):
     signals = np.vstack([np.zeros((500, 8)), np.tile(gaussian(rng, (3, 8)), (5, 1))])
     fit = learn(signals, 12, n_nonzero=2, n_iter=12)

@@ -47,6 +47,12 @@ def test_a_pickle_resumes_exactly(stream, rng, cut):
     assert b"sparsedim." not in stored
 
 
+@pytest.mark.parametrize("count", [0, 10, 30])
+def test_a_few_signals_do_not_undo_given_atoms(stream, rng, count):
+    noisy = stream[0][:count] + rng.normal(0, 0.1, (count, 16))
+    assert n_found(stream[1], learner(init=stream[1], batch_size=512).partial_fit(noisy)) == 20
+
+
 def test_a_batch_is_copied(stream):
     buffer, reusing = stream[0][:50].copy(), learner()
     reusing.partial_fit(buffer)

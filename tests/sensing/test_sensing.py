@@ -104,6 +104,18 @@ def test_an_image_is_recovered_through_operators(rng):
     assert np.linalg.norm(found - image) < 1e-5 * np.linalg.norm(image)
 
 
+@pytest.mark.parametrize("dense", [False, True])
+def test_atoms_that_the_matrix_cannot_see_are_not_picked(rng, dense):
+    image, mask = pywt.data.camera()[::16, ::16] / 255, rng.random((32, 32)) < 0.3
+    mask[0, 0] = True
+    matrix = sensing.subsampled(bases.fourier(image.shape), mask)
+    matrix = matrix @ np.eye(1024) if dense else matrix
+    rules = {"coder": "omp", "n_nonzero": 60, "real": True}
+    assert (
+        abs(sensing.recover(matrix @ image.ravel(), matrix, bases.dct((32, 32)), **rules)).max() < 2
+    )
+
+
 def test_a_warning_points_at_the_caller():
     with pytest.warns(sd.ConvergenceWarning) as caught:
         sensing.recover([1, 2], [[1], [1]])

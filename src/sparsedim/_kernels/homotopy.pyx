@@ -3,8 +3,9 @@
 With unit atoms, penalties ω and signs σ on the support, the code is z − λ·w: z is the least-squares
 fit and w = G⁻¹σω. The residual is r + λ·u, so an atom's correlation is e + λ·a. A step of the
 pursuit takes the next event as λ falls: an atom enters when |e + λ·a| reaches λ·ω, and leaves when
-its coefficient reaches 0. An event's score is its λ. Of simultaneous events the lowest atom's is
-taken first: Murty's rule, which cannot cycle.
+its coefficient reaches 0. An event's score is its λ. Simultaneous events pose a non-negative
+least-squares problem in z, and are ordered as Lawson and Hanson solve it: exits first, then the
+entry of largest |e|.
 """
 
 from libc.float cimport DBL_EPSILON
@@ -69,32 +70,56 @@ cdef void set_out(const Round* job, Pursuit* s) noexcept nogil:
     open_stretch(job, s)
 
 
+cdef inline bint is_due(const Path* path, double reach, double room) noexcept nogil:
+    """Whether an event at λ = reach/room comes now, or is overdue."""
+    return not reach < SIMULTANEOUS * path.level * room
+
+
 cdef inline bint propose(Pursuit* s, Py_ssize_t atom, double reach, double room) noexcept nogil:
-    """Make an event at λ = reach/room the winner, if it comes first. One overdue comes now."""
-    cdef double level = s.path.level
-    if reach < SIMULTANEOUS * level * room:
-        level = reach / room
-    if level > s.winning_score or level == s.winning_score and atom < s.winner:
-        s.winner, s.winning_score = atom, level
+    """Make an event the winner, if it comes first."""
+    cdef double level = s.path.level if is_due(&s.path, reach, room) else reach / room
+    if level > s.winning_score or level == s.winning_score and (
+        reach > s.path.urgency or reach == s.path.urgency and atom < s.winner
+    ):
+        s.winner, s.winning_score, s.path.urgency = atom, level, reach
         return True
     return False
+
+
+cdef void propose_exits(Pursuit* s) noexcept nogil:
+    """Of those that are due, the first to reach 0 on the walk from the last feasible z leaves."""
+    cdef Path* path = &s.path
+    cdef double least = 2, size
+    cdef Py_ssize_t first = -1, p
+    for p in range(s.count):
+        size = -path.signs[p] * s.coefficients[p]
+        if size <= DBL_EPSILON * s.size.norm:
+            continue
+        if not is_due(path, size, -path.signs[p] * path.rates[p]):
+            if propose(s, s.support[p], size, -path.signs[p] * path.rates[p]):
+                path.leaving = p
+        elif s.feasible[p] < least * (s.feasible[p] + size):
+            first, least = p, s.feasible[p] / (s.feasible[p] + size)
+    if first >= 0 and path.level > path.end_level:
+        s.winner, s.winning_score, path.leaving = s.support[first], path.level, first
+        path.urgency = INFINITY
+    least = min(least, 1)
+    for p in range(s.count):
+        size = path.signs[p] * s.coefficients[p]
+        s.feasible[p] = max(s.feasible[p] + least * (size - s.feasible[p]), 0)
 
 
 cdef void open_stretch(const Round* job, Pursuit* s) noexcept nogil:
     """Start the contest for the next event with the path's end, and the atoms that may leave."""
     cdef Path* path = &s.path
-    cdef double aim = max(s.target - path.margin, 0), rounding = DBL_EPSILON * s.size.norm
-    cdef Py_ssize_t p
+    cdef double aim = max(s.target - path.margin, 0)
     path.end_level = path.lowest
     if s.count > 0 and s.energy < aim * aim:  # ‖r + λ·u‖² = ‖r‖² + λ²‖u‖²
         path.end_level = max(
             sqrt((aim * aim - s.energy) / squared_norm(path.tilts, s.count)), path.lowest
         )
-    s.winner, s.winning_score = -1, path.end_level
-    for p in range(s.count):
-        if path.signs[p] * s.coefficients[p] < -rounding:
-            if propose(s, s.support[p], fabs(s.coefficients[p]), -path.signs[p] * path.rates[p]):
-                path.leaving = p
+    s.winner, s.winning_score, path.urgency = -1, path.end_level, INFINITY
+    propose_exits(s)
 
 
 cdef void screen_by_gram(const Round* job, Pursuit* s) noexcept nogil:
@@ -140,7 +165,7 @@ cdef void find_entry(
 ) noexcept nogil:
     """Let each screened atom that might enter first challenge the winning event."""
     cdef Py_ssize_t n_atoms = min(s.screen.n_atoms, job.atoms.n_atoms - first_atom), place
-    if s.energy <= s.noise_floor**2:
+    if s.energy <= s.noise_floor**2 or s.winner >= 0 and s.path.urgency == INFINITY:
         return
     cpu.screen.bound_entries(&s.screen, stretch, job.bounds)
     cdef sd_ranking ranking = rank_bounds(job.bounds, s.screen.n_atoms)
@@ -178,7 +203,7 @@ cdef void enter(const Round* job, Pursuit* s) noexcept nogil:
 
     job.correction[new] = 1
     back_substitute(s, s.count, job.correction, job.correction)
-    s.coefficients[new] = path.rates[new] = 0
+    s.coefficients[new] = path.rates[new] = s.feasible[new] = 0
     for p in range(s.count):
         s.coefficients[p] += s.orthogonal.projections[new] * job.correction[p]
         path.rates[p] += tilt * job.correction[p]

@@ -19,6 +19,7 @@ extension_options = {
   'c_args': c_args,
   'dependencies': dependency('numpy'),
   'install': true,
+  'limited_api': '3.11',
 }
 
 pursuit_kernels = [

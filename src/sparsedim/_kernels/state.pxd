@@ -96,6 +96,7 @@ cdef struct Path:
     double* tilts  # the heading's projections on the basis
     double* signs
     double entering_sign
+    double urgency  # of the winning event, which decides among simultaneous ones
     Py_ssize_t leaving  # the winner's place in the support, or −1 if it enters
     Py_ssize_t n_simultaneous  # events taken at this λ
 

@@ -10,6 +10,11 @@ from .primitives cimport cpu, sd_rows
 from .state cimport Pursuit, Round
 
 
+cdef extern from *:
+    # A computed entry that should be 0, such as cos(π/2), is below this share of its atom.
+    const double ROUNDED_AWAY "1e-13"
+
+
 cdef inline bint is_implicit(const Round* job) noexcept nogil:
     return job.atoms.callbacks != NULL
 
@@ -119,12 +124,13 @@ cdef inline void load_unit_atom(const Round* job, Py_ssize_t atom, double* out) 
 cdef inline double load_known_part(
     const Round* job, const Pursuit* s, Py_ssize_t atom, double* out
 ) noexcept nogil:
-    """Load what the signal's mask leaves of a unit atom, and return its norm."""
+    """Load what the mask leaves of a unit atom, and return its norm; 0 if that is noise."""
     load_unit_atom(job, atom, out)
     if s.known == NULL:
         return job.atoms.inverse_norms[atom] > 0
     hide(job, s, out)
-    return sqrt(cpu.f64.sum_squares(out, job.atoms.n_features))
+    cdef double norm = sqrt(cpu.f64.sum_squares(out, job.atoms.n_features))
+    return norm if norm > ROUNDED_AWAY else 0
 
 
 cdef inline void load_signal(const Matrix* signals, const Pursuit* s, double* out) noexcept nogil:

@@ -9,6 +9,13 @@ from .plan cimport probes_per_signal
 from .primitives cimport SD_AHEAD, SD_PANEL, SD_SHORTLIST, ceil_div, clamp, padded
 from .state cimport HOMOTOPY, MATCHING_PURSUIT, ORMP, JointContest, Pursuit, Request, Shortlist
 
+
+cdef extern from "fence.h" nogil:
+    enum:
+        SD_FENCE
+    void sd_fence_off(char* piece, size_t n_bytes)
+
+
 cdef Py_ssize_t ROUND_BUDGET = 48 << 20  # bytes, unless one signal alone needs more
 cdef Py_ssize_t L1_BYTES = 40 << 10
 cdef Py_ssize_t L2_FLOATS = 1 << 16
@@ -19,8 +26,12 @@ cdef Py_ssize_t MOST_RESIDUAL_SLOTS = 128
 
 cdef inline void* take(Arena* arena, Py_ssize_t n_bytes) noexcept nogil:
     cdef Py_ssize_t start = arena.used
-    arena.used += (n_bytes + 63) & -64
-    return NULL if arena.memory == NULL else arena.memory + start
+    n_bytes = (n_bytes + 63) & -64
+    arena.used += n_bytes + SD_FENCE
+    if arena.memory == NULL:
+        return NULL
+    sd_fence_off(arena.memory + start, n_bytes)
+    return arena.memory + start
 
 
 cdef inline float* take_floats(Arena* arena, Py_ssize_t count) noexcept nogil:
@@ -84,7 +95,7 @@ cdef void lay_out_orthogonal(
         s.path.tilts = take_doubles(arena, k)
         s.path.signs = take_doubles(arena, k)
         s.path.heading = take_doubles(arena, s.orthogonal.stride)
-    elif job.request.positive:
+    if job.request.method == HOMOTOPY or job.request.positive:
         s.feasible = take_doubles(arena, k)
 
 

@@ -143,7 +143,13 @@ class Operator(ImplicitAtoms):
         # Each side is a random sum whose size is the norm of `made`, or of `back`.
         peak = max(np.abs(made).max(), np.abs(back).max()) or 1
         made, back = made / peak, back / peak
-        if abs(np.vdot(signal, made) - np.vdot(back, code)) > 1e-3 * np.linalg.norm(made):
+        miss = (np.vdot(signal, made) - np.vdot(back, code)) / (np.linalg.norm(made) or 1)
+        if abs(miss.real) <= 1e-3 < abs(miss.imag):
+            raise ValueError(
+                f"{self._name} is linear over the reals only, as a real FFT is; use its complex "
+                "form (recover takes real=True), or split its complex side into two real halves"
+            )
+        if abs(miss) > 1e-3:
             raise ValueError(
                 f"{self._name}'s rmatvec is not the adjoint (conjugate transpose) of its matvec; "
                 "an inverse will not do unless the operator is unitary"

@@ -88,7 +88,7 @@ def prepare_atoms(dictionary: Any, runner: Runner, *, copy: bool = False) -> Pre
     if isinstance(dictionary, Dictionary):
         return dictionary._prepared
     if isinstance(dictionary, ImplicitAtoms):
-        dictionary = dictionary.atoms()
+        dictionary = dictionary.visible_atoms()
     elif hasattr(dictionary, "matvec"):
         raise TypeError(
             "dictionary is a linear operator, which does not show which way it points; pass "

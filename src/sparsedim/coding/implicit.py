@@ -1,7 +1,6 @@
 """A dictionary that is a pair of transforms, and never a matrix."""
 
 import math
-from abc import ABC, abstractmethod
 from collections.abc import Callable
 from typing import Any
 
@@ -9,15 +8,19 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .._runtime.checks import require_memory
-from .._runtime.rows import Rows, row_slices
+from .._runtime.rows import Rows, open_array, row_slices
 from .._runtime.runner import Runner
 
 Transform = Callable[[NDArray[Any]], NDArray[Any]]
 # A fast transform takes about as long for each entry as this many multiply-adds of a product.
 TRANSFORM_COST = 500
+# An atom this much smaller than the others, or than it was before a mask, is rounding noise.
+# Picked by its angle, it would get a huge coefficient.
+ROUNDED_AWAY = 1e-13
 
 
-class ImplicitAtoms(ABC):
+# Not an ABC: every coder asks isinstance, which that would slow.
+class ImplicitAtoms:
     """Atoms given by two transforms. Every coder takes them as its dictionary.
 
     Attributes
@@ -40,13 +43,13 @@ class ImplicitAtoms(ABC):
         self.least_dtype: np.dtype[Any] = np.dtype(least_dtype)
         self.known_norms: NDArray[np.float64] | float | None = norms
 
-    @abstractmethod
     def correlate(self, signals: NDArray[Any]) -> NDArray[Any]:
         """``signals @ atoms.conj().T`` for unchecked flat rows. It may return a view of them."""
+        raise NotImplementedError
 
-    @abstractmethod
     def combine(self, coefficients: NDArray[Any]) -> NDArray[Any]:
         """``coefficients @ atoms``, likewise."""
+        raise NotImplementedError
 
     def analyze(self, signals: Any, *, workers: int | None = None) -> NDArray[Any]:
         """Return the inner products with all atoms: in an orthonormal basis, the coefficients.
@@ -82,11 +85,27 @@ class ImplicitAtoms(ABC):
                 atoms[:, part] = self.correlate(unit_vectors).conj().T
         return atoms
 
+    def visible_atoms(self) -> NDArray[Any]:
+        """`atoms()`, with zeros for those that the transforms leave as rounding noise."""
+        atoms = self.atoms()
+        if self.known_norms is None:
+            peaks = np.abs(atoms).max(axis=1)
+            atoms[peaks < ROUNDED_AWAY * peaks.max()] = 0
+        return atoms
+
+    def estimate_norms(self, n_probes: int, known: Any = True) -> NDArray[np.float64]:
+        """An atom's mean squared correlation with random signs is its squared norm."""
+        rng, norms = np.random.default_rng(0), np.zeros(self.n_atoms)
+        for _ in range(n_probes):
+            signs = (rng.integers(0, 2, (1, self.n_features), np.int8) * 2.0 - 1) * known
+            np.hypot(norms, np.abs(self.correlate(signs)[0]), out=norms)
+        return np.where(norms > ROUNDED_AWAY * norms.max(), norms / math.sqrt(n_probes), 0)
+
     def flatten(self, signals: Any) -> Any:
         """Make flat rows of one signal in `shape`, or of a stack of them. Leave anything else."""
         if len(self.shape) == 1 or signals is None:
             return signals
-        array = signals if hasattr(signals, "shape") else np.asanyarray(signals)
+        array = signals if hasattr(signals, "shape") else open_array(signals, "signals")[0]
         lead = array.shape[: -len(self.shape)]
         if array.shape != lead + self.shape or len(lead) > 1:
             return signals

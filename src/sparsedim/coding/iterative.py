@@ -56,19 +56,26 @@ class UnitAtoms:
         return correlations
 
 
-class AsGiven:
-    """Implicit atoms. Making them unit would spoil a tight frame, where the solver is fastest."""
+class Transforms:
+    """Implicit atoms. Making them unit would spoil a tight frame, where the solver is fastest, so
+    that is done only if their norms are far apart."""
 
     def __init__(self, dictionary: ImplicitAtoms) -> None:
         self.shape = (dictionary.n_atoms, dictionary.n_features)
         self.gains: NDArray[np.float64] | float = 1.0
         self._dictionary, self.norm_bound = dictionary, dictionary.norm_bound
+        if self.norm_bound is None:
+            given = dictionary.known_norms
+            norms = dictionary.estimate_norms(16) if given is None else np.atleast_1d(given)
+            if norms.max() > 10 * np.min(norms, where=norms > 0, initial=np.inf):
+                self.gains = 1 / np.where(norms, norms, norms.max())
 
     def synthesize(self, codes: Array) -> Array:
-        return self._dictionary.combine(codes)
+        return self._dictionary.combine(codes * self.gains if np.ndim(self.gains) else codes)
 
     def correlate(self, signals: Array) -> Array:
-        return self._dictionary.correlate(signals)
+        correlations = self._dictionary.correlate(signals)
+        return correlations * self.gains if np.ndim(self.gains) else correlations
 
 
 def spectral_norm(products: Products, dtype: np.dtype[Any]) -> float:
@@ -202,7 +209,7 @@ class IterativeCoder:
         if n_steps % (10 * STEPS_BETWEEN_LOOKS) == 0:
             slopes = self._problem.correlate(residuals)
             slopes = np.where(state.z == 0, self._problem.strength(slopes), slopes)
-            stuck = norms(slopes) <= self._tol / 100 * errors
+            stuck = norms(slopes) <= 1e-10 * errors
             verdicts[stuck & ~met & ~exact] = _STOPS["no_gain"]
         return verdicts
 

@@ -11,8 +11,8 @@ from .._kernels.coder import CodedChunk, Coder
 from .._runtime.checks import require_memory
 from .._runtime.runner import Runner
 from .dictionary import Dictionary, gram_of, prepare_atoms
-from .implicit import ImplicitAtoms
-from .iterative import AsGiven, IterativeCoder, UnitAtoms
+from .implicit import ROUNDED_AWAY, ImplicitAtoms
+from .iterative import IterativeCoder, Transforms, UnitAtoms
 from .matrix_free import MatrixFreeCoder, is_worth_storing
 from .options import Options
 from .signals import Signals
@@ -37,7 +37,7 @@ class CodingJob:
         if is_worth_storing(dictionary, signals, options, self.dtype):
             self._use_atoms(None, prepare_atoms(dictionary, runner))
         elif options.is_l1:
-            self.coder = IterativeCoder(AsGiven(dictionary), options, self.dtype)
+            self.coder = IterativeCoder(Transforms(dictionary), options, self.dtype)
         else:
             self.coder = MatrixFreeCoder(dictionary, options, signals, self.dtype, runner)
 
@@ -54,9 +54,10 @@ class CodingJob:
         atoms, signals = prepared.array, self.signals
         if atoms.dtype is not self.dtype and atoms.dtype.kind != self.dtype.kind:
             atoms = atoms.astype(np.promote_types(atoms.dtype, np.complex64))
-        if signals.shared_mask is not None and signals.shared_mask.any():
+        if signals.masked and signals.shared_mask is not None and signals.shared_mask.any():
             self._columns = np.flatnonzero(signals.shared_mask)
             atoms = atoms.take(self._columns, axis=1)
+            atoms[np.abs(atoms).max(axis=1) * prepared.inverse_norms < ROUNDED_AWAY] = 0
         if atoms is not prepared.array:
             dictionary, prepared = atoms, prepare_atoms(atoms, self._runner)
         self.coder = self._choose_coder(dictionary, prepared)

@@ -43,16 +43,6 @@ def is_worth_storing(
     return size <= MOST_STORED and n_transforms >= min(dictionary.n_atoms, dictionary.n_features)
 
 
-def estimate_norms(dictionary: ImplicitAtoms, known: Any) -> NDArray[np.float64]:
-    """An atom's mean squared correlation with random signs is its squared norm."""
-    rng, norms = np.random.default_rng(0), np.zeros(dictionary.n_atoms)
-    for _ in range(N_PROBES):
-        signs = (rng.integers(0, 2, (1, dictionary.n_features), np.int8) * 2.0 - 1) * known
-        np.hypot(norms, np.abs(dictionary.correlate(signs)[0]), out=norms)
-    # Atoms that a mask hides leave only rounding.
-    return np.where(norms > 1e-13 * norms.max(), norms / math.sqrt(N_PROBES), 0)
-
-
 class _WrongNormError(Exception):
     """A norm that the caller gave is not the atom's, so the pursuit must not rely on them."""
 
@@ -147,14 +137,16 @@ class MatrixFreeCoder:
         self._norms = dictionary.known_norms
         if signals.masked or self._norms is None:
             shared = signals.shared_mask if signals.masked else True
-            self._norms = None if shared is None else estimate_norms(dictionary, shared)
+            self._norms = None if shared is None else dictionary.estimate_norms(N_PROBES, shared)
 
     def code(
         self, signals: NDArray[Any], known: NDArray[np.bool_] | None, first_row: int, cancel: Cancel
     ) -> CodedChunk:
         """Memory goes with the picks, so a signal that outgrows its room starts again with more."""
         mask = None if known is None else known[0]
-        norms = estimate_norms(self._dictionary, mask) if self._norms is None else self._norms
+        norms = (
+            self._dictionary.estimate_norms(N_PROBES, mask) if self._norms is None else self._norms
+        )
         source = Source(self._dictionary, mask, norms, self._options.positive, cancel)
         wanted = self._options.n_nonzero
         is_open = self._options.has_target or wanted >= self._dictionary.n_features

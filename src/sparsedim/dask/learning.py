@@ -1,5 +1,6 @@
 """The method of optimal directions, with each pass spread over the workers."""
 
+import copy
 import math
 from collections.abc import Callable
 from typing import Any
@@ -93,11 +94,10 @@ class _Cluster:
         self._settings, self._rng = settings, rng
         self._odds = (sizes / sizes[peaks > 0].sum())[peaks > 0]
         shared = _constant(settings)
-        self._blocks = [
-            delayed(tasks.Block)(*pair, shared, self.scale)
-            for pair, peak in zip(pairs, peaks, strict=True)
-            if peak
+        self._parts = [
+            (*pair, shared, self.scale) for pair, peak in zip(pairs, peaks, strict=True) if peak
         ]
+        self._blocks = [delayed(tasks.Block)(*parts) for parts in self._parts]
         self.atoms = self._on_some_block(tasks.start)
 
     def _on_some_block(self, task: Callable[..., Any], *arguments: Any) -> Any:
@@ -109,12 +109,15 @@ class _Cluster:
         return [delayed(task)(block, *shared) for block in self._blocks]
 
     def run_pass(self, number: int, n_iter: int) -> Step:
+        cap = self._settings.early_cap((number + 1) / n_iter, self.atoms.shape[1])
+        self._blocks = [delayed(tasks.Block)(*parts, cap) for parts in self._parts]
         sums = self._on_every_block(tasks.summarise)
         while len(sums) > 1:  # A fixed tree, so that the order of arrival changes no bit.
             sums = [
                 delayed(tasks.add_up)(*sums[i : i + FAN_IN]) for i in range(0, len(sums), FAN_IN)
             ]
         statistics, (squares, penalty, energy) = sums[0].compute()
+        statistics = copy.deepcopy(statistics)  # What arrives may be unaligned.
         energies = statistics.products.diagonal().copy()
         with Runner() as runner:
             runner.guard_blas()

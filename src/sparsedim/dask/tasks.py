@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from .._runtime.rows import row_slices
 from .._runtime.runner import Runner
 from ..coding import Dictionary
+from ..coding.options import NO_LIMIT
 from ..learning.batches import Batch, find_peaks, open_signals
 from ..learning.encoding import Encoding
 from ..learning.renewal import first_atoms, n_candidates, renew, worst_rows
@@ -22,11 +23,12 @@ class Block(NamedTuple):
     observed: Any
     settings: Settings
     scale: float
+    cap: int = NO_LIMIT
 
     def read(self, rows: Any) -> Batch:
         signals = open_signals(self.signals, self.observed, "signals")
         batch = Batch(*signals.read_known(rows), self.settings.options)
-        return batch.scaled(self.scale, self.settings.dtype or signals.dtype)
+        return batch.scaled(self.scale, self.settings.dtype or signals.dtype).capped(self.cap)
 
     def sample(self, count: int, rng: np.random.Generator) -> Batch:
         rows = np.flatnonzero(find_peaks(open_signals(self.signals, self.observed, "signals")))
@@ -74,7 +76,7 @@ def review(
     block: Block, atoms: NDArray[Any], energies: NDArray[Any], explore: bool, seed: int
 ) -> tuple[NDArray[Any], list[Split]]:
     """Renew the atoms from this block, and propose splits. `energies` are those over all blocks."""
-    rng = np.random.default_rng(seed)
+    rng, atoms = np.random.default_rng(seed), atoms.copy()  # What arrives may be unaligned.
     with Runner(1) as runner:
         runner.guard_blas()
         coded = Encoding(block.sample(sample_size(atoms), rng), atoms, runner)

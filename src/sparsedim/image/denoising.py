@@ -1,6 +1,7 @@
 """Elad and Aharon's denoising (2006): code every patch to the noise level, and average."""
 
 import math
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -14,9 +15,16 @@ from ..coding.options import greedy_options
 from ..learning.batches import Batch
 from ..learning.encoding import Encoding
 from .grid import Corners, Grid, lay_grid, require_cover
-from .model import centred, check_sigma, learn_atoms, over_tiles, starting_atoms
+from .model import (
+    centred,
+    check_sigma,
+    learn_atoms,
+    over_tiles,
+    restore_varying_channels,
+    starting_atoms,
+)
 from .noise import noise_level
-from .pixels import open_image
+from .pixels import Picture, open_image
 
 TRAINING_PATCHES = 62_001
 PASSES = 10
@@ -74,40 +82,58 @@ def denoise(
     """
     picture, generator = open_image(image), check_rng(rng)
     grid = require_cover(lay_grid(picture.shape, patch_shape, stride))
+    level = None if sigma is None else check_sigma(sigma)
+    require_memory(12 * picture.pixels.size, "the denoised image")
+    with Runner(workers, progress) as runner:
+        restore = partial(_denoise, grid, level, dictionary, generator, runner)
+        return restore_varying_channels(picture, dictionary, restore)
+
+
+def _denoise(
+    grid: Grid,
+    sigma: float | None,
+    dictionary: Any,
+    rng: np.random.Generator,
+    runner: Runner,
+    picture: Picture,
+) -> NDArray[Any]:
     pixels, n_channels = picture.pixels, picture.pixels.shape[2]
     atoms = starting_atoms(dictionary, grid, n_channels)
-    require_memory(12 * pixels.size, "the denoised image")
-    with Runner(workers, progress) as runner:
-        runner.guard_blas()
-        noise, spread = (
-            noise_level(picture) if sigma is None else check_sigma(sigma),
-            picture.spread(),
-        )
-        if noise <= spread * np.finfo(picture.dtype).eps or spread == 0:
-            return pixels.astype(picture.dtype).reshape(picture.shape)
-        max_error = math.sqrt(chdtri(atoms.shape[1], NOISE_TAIL))
-        options = greedy_options("ormp", 0, max_error=max_error)
+    noise, spread = noise_level(picture) if sigma is None else sigma, _spread(pixels)
+    if noise <= spread * np.finfo(picture.dtype).eps:
+        return pixels.astype(picture.dtype)
+    max_error = math.sqrt(chdtri(atoms.shape[1], NOISE_TAIL))
+    options = greedy_options("ormp", 0, max_error=max_error)
 
-        def cut(corners: Corners) -> Batch:
-            signals, _ = centred(grid.cut(pixels, corners), None, noise, picture.dtype)
-            return Batch(signals, None, options)
+    def cut(corners: Corners) -> Batch:
+        signals, _ = centred(grid.cut(pixels, corners), None, noise, picture.dtype)
+        return Batch(signals, None, options)
 
-        def code_tile(tile: Grid) -> NDArray[np.float64]:
-            corners = tile.corners()
-            removed = Encoding(cut(corners), prepared, InlineRunner(runner)).residuals
-            return tile.paste(removed.reshape(len(removed), -1, n_channels), corners)
+    def code_tile(tile: Grid) -> NDArray[np.float64]:
+        corners = tile.corners()
+        removed = Encoding(cut(corners), prepared, InlineRunner(runner)).residuals
+        # More is rounding beside a huge value, or what the caller's atoms cannot span.
+        removed.clip(-max_error, max_error, out=removed)
+        return tile.paste(removed.reshape(len(removed), -1, n_channels), corners)
 
-        has_enough = grid.n_patches >= PATCHES_PER_ATOM * len(atoms)
-        if isinstance(dictionary, str) and dictionary == "learn" and has_enough:
-            sample = cut(grid.sample(TRAINING_PATCHES, generator))
-            atoms = learn_atoms("approx_ksvd", sample, len(atoms), atoms, PASSES, generator, runner)
-        prepared, result = Dictionary(atoms.astype(picture.dtype)), np.zeros(pixels.shape)
-        for region, sums in over_tiles(code_tile, grid.tiles(n_channels), prepared, runner):
-            result[region] += sums
+    has_enough = grid.n_patches >= PATCHES_PER_ATOM * len(atoms)
+    if isinstance(dictionary, str) and dictionary == "learn" and has_enough:
+        sample = cut(grid.sample(TRAINING_PATCHES, rng))
+        atoms = learn_atoms("approx_ksvd", sample, len(atoms), atoms, PASSES, rng, runner)
+    prepared, result = Dictionary(atoms.astype(picture.dtype)), np.zeros(pixels.shape)
+    for region, sums in over_tiles(code_tile, grid.tiles(n_channels), prepared, runner):
+        result[region] += sums
 
     # Averaging the patches' fits with the image is subtracting the average of what they left.
     down, across = grid.coverage()
     blend = BLEND * math.sqrt(max((spread / noise) ** 2 - 1, 0)) * down.max() * across.max() / 64
     for band in picture.bands():
         result[band] = pixels[band] - noise * result[band] / (down[band] * across + blend)
-    return result.astype(picture.dtype, copy=False).reshape(picture.shape)
+    return result
+
+
+def _spread(pixels: NDArray[Any]) -> float:
+    """A standard deviation from the quartiles, which outliers do not move."""
+    step = math.ceil(math.sqrt(pixels.size / 2**16))
+    quartiles = np.quantile(pixels[::step, ::step].astype(np.float64), [0.25, 0.75], axis=(0, 1))
+    return float(np.median(quartiles[1] - quartiles[0])) / 1.35

@@ -14,15 +14,15 @@ from ..coding.options import l1_options
 from ..learning.batches import Batch
 from ..learning.encoding import Encoding
 from .grid import Corners, Grid, lay_grid, require_cover
-from .model import centred, learn_atoms, over_tiles, starting_atoms
+from .model import centred, learn_atoms, over_tiles, restore_varying_channels, starting_atoms
 from .pixels import Picture, open_damaged_image
 
 TRAINING_PATCHES = 20_000
 PASSES = 2
-# In units of the image's spread. The lasso, unlike a greedy coder, never explains a few known
-# pixels by a large multiple of an atom that is mostly hidden.
-ALPHA = 0.1
-TRAINING_ALPHA = 0.3
+# In units of the patches' contrast. The lasso, unlike a greedy coder, never explains a few
+# known pixels by a large multiple of an atom that is mostly hidden.
+ALPHA = 0.15
+TRAINING_ALPHA = 0.75
 
 
 def inpaint(
@@ -57,18 +57,23 @@ def inpaint(
     """
     picture, generator = open_damaged_image(image, observed), check_rng(rng)
     grid = require_cover(lay_grid(picture.shape, patch_shape, stride))
-    atoms = starting_atoms(dictionary, grid, picture.pixels.shape[2])
     require_memory(48 * picture.pixels.size, "inpainting")
     with Runner(workers, progress) as runner:
-        canvas = _Canvas(picture, grid)
-        if isinstance(dictionary, str):
-            atoms = _favour_smooth(atoms, grid)
-            if dictionary == "learn" and not canvas.known.all():
-                atoms = _favour_smooth(
-                    _learn_from_draft(picture, grid, atoms, generator, runner), grid
-                )
-        canvas.fill(atoms, runner)
-    return canvas.pixels.astype(picture.dtype, copy=False).reshape(picture.shape)
+        restore = partial(_inpaint, grid, dictionary, generator, runner)
+        return restore_varying_channels(picture, dictionary, restore)
+
+
+def _inpaint(
+    grid: Grid, dictionary: Any, rng: np.random.Generator, runner: Runner, picture: Picture
+) -> NDArray[Any]:
+    canvas, atoms = (
+        _Canvas(picture, grid),
+        starting_atoms(dictionary, grid, picture.pixels.shape[2]),
+    )
+    if isinstance(dictionary, str) and dictionary == "learn" and not canvas.known.all():
+        atoms = _learn_from_draft(picture, grid, _favour_smooth(atoms, grid), rng, runner)
+    canvas.fill(_favour_smooth(atoms, grid), runner)
+    return canvas.pixels
 
 
 def _favour_smooth(unit_atoms: NDArray[Any], grid: Grid) -> NDArray[Any]:
@@ -99,9 +104,20 @@ class _Canvas:
     def __init__(self, picture: Picture, grid: Grid) -> None:
         assert picture.known is not None
         self.pixels, self.known = picture.read(slice(None)), picture.known.copy()
-        self._unit, self._dtype, self._grid = picture.spread() or 1.0, picture.dtype, grid
+        self._dtype, self._grid = picture.dtype, grid
+        self._unit = self._contrast()
         self.channel_gain = math.sqrt(self.pixels.shape[2])  # of an atom that all channels share
         self._options = l1_options("lasso", 0, alpha=ALPHA * self.channel_gain)
+
+    def _contrast(self) -> float:
+        """The upper quartile of the known pixels' mean deviation within a patch, if they vary."""
+        corners = self._grid.sample(4000, np.random.default_rng(0))
+        patches, known = (self._grid.cut(array, corners) for array in (self.pixels, self.known))
+        means = patches.sum(axis=1, keepdims=True) / np.maximum(known.sum(1, keepdims=True), 1)
+        sums = (np.abs(patches - means) * known).sum(axis=(1, 2))
+        varies = sums > 1e-12 * np.abs(patches).sum(axis=(1, 2))
+        deviations = sums[varies] / known[varies].sum(axis=(1, 2))
+        return float(np.quantile(deviations, 0.75) if varies.any() else np.ptp(self.pixels) or 1)
 
     def cut(self, corners: Corners) -> tuple[Batch, NDArray[Any]]:
         known = self._grid.cut(self.known, corners)

@@ -13,10 +13,13 @@ from .._runtime.rows import read_matrix
 from .._runtime.runner import Runner
 from ..bases import overcomplete_dct
 from ..coding import Dictionary
+from ..coding.implicit import ImplicitAtoms
 from ..learning.batches import Batch, TrainingSet, open_signals
 from ..learning.fit import fit
+from ..learning.renewal import unit_rows
 from ..learning.settings import check_settings
 from .grid import Grid
+from .pixels import Picture
 
 MOST_FEATURES = 1024
 
@@ -28,13 +31,29 @@ def check_sigma(sigma: Any) -> float:
     return level
 
 
+def restore_varying_channels(
+    picture: Picture, dictionary: Any, restore: Callable[[Picture], NDArray[Any]]
+) -> NDArray[Any]:
+    """A constant channel stays so, and is left out unless the caller's own atoms span it."""
+    constants = picture.constant_channels()
+    varies = np.isnan(constants)
+    if varies.all() or not (varies.any() and isinstance(dictionary, str)):
+        result = restore(picture).astype(picture.dtype, copy=False)
+    else:
+        result = np.empty(picture.pixels.shape, picture.dtype)
+        result[:, :, varies] = restore(picture.only(varies))
+    result[:, :, ~varies] = constants[~varies]
+    return result.reshape(picture.shape)
+
+
 def starting_atoms(dictionary: Any, grid: Grid, n_channels: int) -> NDArray[np.float64]:
-    """The caller's atoms; or cosines in space, times cosines across the channels."""
+    """The caller's atoms, made unit; or cosines in space, times cosines across the channels."""
     area = grid.height * grid.width
     if area == 1:
         raise ValueError("patch_shape must be more than one pixel")
     if not isinstance(dictionary, str):
-        atoms = read_matrix(dictionary, "dictionary")
+        given = dictionary.atoms() if isinstance(dictionary, ImplicitAtoms) else dictionary
+        atoms = unit_rows(read_matrix(given, "dictionary"))
         if atoms.shape[1] != area * n_channels:
             raise ValueError(
                 f"dictionary has atoms of {atoms.shape[1]} features, but a patch_shape of "
@@ -64,7 +83,9 @@ def centred(
         means = np.einsum("npc->nc", values)[:, None] / np.maximum(known.sum(1, keepdims=True), 1)
     values -= means
     values *= 1 / unit if known is None else known / unit
-    return values.astype(dtype, copy=False).reshape(len(values), -1), means
+    return values.clip(-1e15, 1e15, out=values).astype(dtype, copy=False).reshape(
+        len(values), -1
+    ), means
 
 
 def learn_atoms(
@@ -76,8 +97,12 @@ def learn_atoms(
     rng: np.random.Generator,
     runner: Runner,
 ) -> NDArray[Any]:
-    if not sample.signals.any():
+    sizes = np.abs(sample.signals).max(axis=1)
+    if not sizes.any():
         return np.zeros((1, sample.signals.shape[1])) if init is None else init
+    # Hot pixels and no-data values would take atoms for themselves.
+    if sizes.max() > (limit := 100 * np.quantile(sizes[sizes > 0], 0.9)):
+        sample = sample.take(sizes <= limit)
     data = TrainingSet(open_signals(sample.signals, sample.known, "patches"), sample.options, None)
     settings = check_settings(n_atoms, sample.options, False, init, None, None)
     return fit(method, data, settings, n_iter, None, rng, runner).dictionary

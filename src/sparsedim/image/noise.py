@@ -39,7 +39,8 @@ def noise_level(picture: Picture) -> float:
     corners = grid.sample(MOST_PATCHES, np.random.default_rng(0))
     channels = (picture.pixels[:, :, channel, None] for channel in range(n_channels))
     stacks = (grid.cut(one, corners).reshape(-1, grid.height, grid.width) for one in channels)
-    return float(np.median([_level_where_flat(patches) for patches in stacks]))
+    levels = [level for level in map(_level_where_flat, stacks) if level > 0]
+    return float(np.median(levels or [0]))
 
 
 def _level_where_flat(patches: NDArray[Any]) -> float:
@@ -48,7 +49,9 @@ def _level_where_flat(patches: NDArray[Any]) -> float:
     if not is_live.any():
         return 0.0
     live = patches[is_live].astype(np.float64, copy=False)
-    peak = max(live.max(), -live.min())
+    sizes = np.abs(live).max(axis=(1, 2))
+    peak = np.median(sizes)
+    live = live[sizes / 1e100 <= peak]
     energies = scipy.fft.dctn(live / peak, axes=(1, 2), norm="ortho").reshape(len(live), -1) ** 2
     frequencies = np.add.outer(*(np.arange(side) / side for side in live.shape[1:]))
     low, high = np.array_split(frequencies.ravel().argsort(kind="stable")[1:], 2)

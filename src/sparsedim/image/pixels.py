@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from .._runtime.rows import row_slices, working_dtype
+from .._runtime.rows import Rows, open_array, row_slices, working_dtype
 
 
 class Picture(NamedTuple):
@@ -24,37 +24,38 @@ class Picture(NamedTuple):
         lines = self.pixels[band].astype(np.float64)
         return lines if self.known is None else np.where(self.known[band], lines, 0)
 
-    def spread(self) -> float:
-        """The standard deviation of the known pixels about each channel's mean, at any scale."""
-        peak = max(np.abs(self.read(band)).max() for band in self.bands()) or 1
-        counts = np.full(1, len(self.pixels) * self.shape[1])
-        if self.known is not None:
-            counts = self.known.sum(axis=(0, 1))
-        means = sum((self.read(band) / peak).sum(axis=(0, 1)) for band in self.bands()) / counts
-        squares = sum(
-            np.sum(
-                (self.read(band) / peak - means) ** 2,
-                where=True if self.known is None else self.known[band],
-            )
-            for band in self.bands()
+    def constant_channels(self) -> NDArray[np.float64]:
+        """Each channel's value if all its known pixels have one, as opaque alpha does; or NaN."""
+        values = np.full(self.pixels.shape[2], np.nan)
+        for channel in range(len(values)):
+            plane = self.pixels[:, :, channel]
+            known = plane if self.known is None else plane[self.known[:, :, channel]]
+            values[channel] = known.flat[0] if known.min() == known.max() else np.nan
+        return values
+
+    def only(self, channels: NDArray[np.bool_]) -> "Picture":
+        if channels.all():
+            return self
+        pixels, known = self.pixels[:, :, channels], self.known
+        return Picture(
+            pixels, None if known is None else known[:, :, channels], pixels.shape, self.dtype
         )
-        return float(peak * np.sqrt(squares / np.broadcast_to(counts, means.shape).sum()))
 
 
 def open_image(image: Any) -> Picture:
     """An image whose every pixel is known."""
-    if np.ma.is_masked(image):
+    picture = _open(image)
+    if picture.known is not None and not picture.known.all():
         raise ValueError("image has masked entries; sd.image.inpaint fills them")
-    return _finite(_open(image))
+    return _finite(picture._replace(known=None))
 
 
 def open_damaged_image(image: Any, observed: Any) -> Picture:
     picture = _open(image)
-    known = ~np.ma.getmaskarray(image) if np.ma.isMaskedArray(image) else None
+    known = picture.known
     if observed is None and known is None:
         raise TypeError("give observed, or an image that is a numpy.ma array")
-    known = np.broadcast_to(True, picture.shape) if known is None else known
-    known = known.reshape(picture.pixels.shape)
+    known = np.broadcast_to(True, picture.pixels.shape) if known is None else known
     if observed is not None:
         flags = np.ma.filled(observed, False)
         if flags.dtype != bool:
@@ -70,16 +71,15 @@ def open_damaged_image(image: Any, observed: Any) -> Picture:
 def _open(image: Any) -> Picture:
     if getattr(image, "mode", None) in ("P", "PA"):
         raise ValueError("image is a Pillow image of palette indices; convert it to 'RGB' or 'L'")
-    try:
-        pixels = np.asarray(image)
-    except ValueError as error:
-        raise ValueError(f"image is not a rectangular array: {error}") from None
-    if pixels.dtype == object:
-        raise TypeError(f"image must be an array of numbers, not {type(image).__name__}")
-    dtype = working_dtype(pixels.dtype, "image", allow_complex=False)
-    if pixels.ndim not in (2, 3) or pixels.size == 0:
-        raise ValueError(f"image must have shape (h, w) or (h, w, channels), not {pixels.shape}")
-    return Picture(np.atleast_3d(pixels), None, pixels.shape, dtype)
+    source, shape, stored = open_array(image, "image")
+    dtype = working_dtype(stored, "image", allow_complex=False)
+    if len(shape) not in (2, 3) or 0 in shape:
+        raise ValueError(f"image must have shape (h, w) or (h, w, channels), not {shape}")
+    if not isinstance(source, np.ndarray):
+        source = Rows(image, "image").read_all()
+    known = ~np.atleast_3d(np.ma.getmaskarray(source)) if np.ma.isMaskedArray(source) else None
+    pixels = np.asarray(source, dtype if source.dtype == object else None)
+    return Picture(np.atleast_3d(pixels), known, shape, dtype)
 
 
 def _finite(picture: Picture) -> Picture:

@@ -36,6 +36,10 @@ class Batch(NamedTuple):
         signals = (self.signals * np.float64(scale)).astype(dtype, copy=False)
         return Batch(signals, self.known, self.options._replace(**scaled))
 
+    def capped(self, n_nonzero: int) -> "Batch":
+        limit = min(n_nonzero, self.options.n_nonzero)
+        return self._replace(options=self.options._replace(n_nonzero=limit))
+
     def energy(self) -> float:
         return float(np.vecdot(self.signals, self.signals).sum(dtype=np.float64))
 

@@ -219,11 +219,12 @@ def _batch_steps(
         partial(mod_pass, data) if method == "mod" else KSVD(data, POWER_STEPS[method]).run_pass
     )
     for number in range(n_iter):
-        outcome = run_pass(atoms, settings, runner)
+        cap = settings.early_cap((number + 1) / n_iter, data.n_features)
+        outcome = run_pass(atoms, cap, settings, runner)
         worst = data.read_unsorted(worst_rows(outcome.signal_errors, n_candidates(len(atoms))))
         atoms = renew(outcome.atoms, outcome.unused, worst, settings, rng, runner)
         if is_time_to_split(number, n_iter):
-            sample = Encoding(data.sample(sample_size(atoms), rng), atoms, runner)
+            sample = Encoding(data.sample(sample_size(atoms), rng).capped(cap), atoms, runner)
             splits = propose_splits(sample, atoms, rng)
             atoms = try_splits(splits, sample, atoms, settings.positive_atoms, doubt=0)
         error, cost = math.sqrt(outcome.squared_error / data.energy), outcome.squared_error / 2
@@ -249,7 +250,10 @@ def _online_steps(
     for number in range(n_iter):
         squared_error = energy = 0.0
         for batch in data.shuffled(settings.batch_size, rng):
-            squares, penalty = state.step(batch, runner, explore=state.n_seen < last_split)
+            cap = settings.early_cap((state.n_seen + len(batch.signals)) / total, data.n_features)
+            squares, penalty = state.step(
+                batch.capped(cap), runner, explore=state.n_seen < last_split
+            )
             squared_error += squares
             energy += batch.energy()
             error = math.sqrt(squared_error / energy) if energy else 0.0

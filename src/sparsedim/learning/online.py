@@ -63,6 +63,9 @@ class OnlineState:
         forgetting = max(LEAST_FORGETTING, 2 * math.sqrt(self.n_seen / before.size))
         keep = (1 - n_signals / self.n_seen) ** forgetting
         self.statistics.add(encoding, _completed(encoding, before), keep)
+        if self.settings.init is not None and self.n_seen == n_signals < self.settings.batch_size:
+            # A few signals must not undo given atoms, which stand in for the rest of the batch.
+            self.statistics.anchor(before, self.settings.batch_size / n_signals - 1)
         self.atoms = before.copy()
         self.statistics.descend(self.atoms, self.settings.positive_atoms, runner)
 

@@ -11,8 +11,10 @@ from ..analysis.coherence import nearest_cosines
 from .batches import Batch
 from .settings import Settings
 
-# Atoms within 2.6° are duplicates. Further apart, only a split that helps may drop one.
-DUPLICATE_COSINE = 0.999
+# New atoms are preferred if they are 2.6° from all others. Closer ones may still be needed, as for
+# signals on a large baseline, so only rounding makes a duplicate.
+CLOSE_COSINE = 0.999
+DUPLICATE_COSINES = {4: 1 - 1e-6, 8: 1 - 1e-12}  # by the dtype's size
 
 
 def unit_rows(rows: NDArray[Any], positive: bool = False) -> NDArray[Any]:
@@ -24,17 +26,18 @@ def unit_rows(rows: NDArray[Any], positive: bool = False) -> NDArray[Any]:
     return units
 
 
-def find_duplicates(atoms: NDArray[Any], settings: Settings, runner: Runner) -> NDArray[np.bool_]:
-    """Which unit atoms repeat an earlier one. With positive codes, a negated atom does not."""
-    if len(atoms) < 2:
-        return np.zeros(len(atoms), bool)
-    close = np.flatnonzero(nearest_cosines(atoms, runner) > DUPLICATE_COSINE)
-    suspects, repeats = atoms[close], np.zeros(len(atoms), bool)
+def likeness_to_earlier(atoms: NDArray[Any], settings: Settings, runner: Runner) -> NDArray[Any]:
+    """Each unit atom's largest cosine with an earlier one, if that is close; otherwise less.
+
+    With positive codes, a negated atom is not alike.
+    """
+    likeness = np.zeros(len(atoms))
+    close = np.flatnonzero(nearest_cosines(atoms, runner) > CLOSE_COSINE if len(atoms) else [])
+    suspects = atoms[close].astype(np.float64)
     for band in row_slices(len(close), len(close)):
         cosines = np.tril(suspects[band] @ suspects.T, band.start - 1)
-        cosines = cosines if settings.options.positive else np.abs(cosines)
-        repeats[close[band]] = cosines.max(axis=1) > DUPLICATE_COSINE
-    return repeats
+        likeness[close[band]] = (cosines if settings.options.positive else abs(cosines)).max(axis=1)
+    return likeness
 
 
 def n_candidates(n_slots: int) -> int:
@@ -54,15 +57,18 @@ def renew(
 
     When those run out, unused atoms stay and the others become random.
     """
+    duplicate = DUPLICATE_COSINES[atoms.itemsize]
     broken = np.count_nonzero(atoms, axis=1) == 0
-    broken[~broken] = find_duplicates(atoms[~broken], settings, runner)
+    broken[~broken] = likeness_to_earlier(atoms[~broken], settings, runner) > duplicate
     slots = np.concatenate([np.flatnonzero(broken), np.flatnonzero(unused & ~broken)])
     if len(slots) == 0:
         return atoms
     fresh = unit_rows(signals[: n_candidates(len(slots))], settings.positive_atoms)
     fresh, kept = fresh[fresh.any(axis=1)], atoms[~broken]
     if len(fresh):
-        fresh = fresh[~find_duplicates(np.vstack([kept, fresh]), settings, runner)[len(kept) :]]
+        likeness = likeness_to_earlier(np.vstack([kept, fresh]), settings, runner)[len(kept) :]
+        order = np.argsort(likeness > CLOSE_COSINE, kind="stable")
+        fresh = fresh[order[likeness[order] <= duplicate]]
     random = rng.standard_normal((max(broken.sum() - len(fresh), 0), atoms.shape[1]))
     # Cubes spread non-negative atoms further apart than magnitudes do.
     random = unit_rows(np.abs(random) ** 3 if settings.positive_atoms else random)

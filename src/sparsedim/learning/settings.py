@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from .._runtime.checks import check_choice, check_count, check_flag
 from .._runtime.rows import read_matrix
-from ..coding.options import Options, greedy_options, l1_options
+from ..coding.options import NO_LIMIT, Options, greedy_options, l1_options
 
 CODERS = ("omp", "ormp", "matching_pursuit", "lasso")
 
@@ -19,6 +19,16 @@ class Settings(NamedTuple):
     init: NDArray[np.float64] | None
     batch_size: int
     dtype: np.dtype[Any] | None
+
+    def early_cap(self, progress: float, n_features: int) -> int:
+        """A limit on the picks, when this share of a fit is done.
+
+        Poor atoms meet a tight error target only with dense codes, from which nothing is learned.
+        So over the first half the limit rises to a third of the features.
+        """
+        if self.init is not None or not self.options.has_target or progress >= 0.5:
+            return NO_LIMIT
+        return 2 + int(2 * progress * n_features / 3)
 
     def check_features(self, n_features: int) -> None:
         if self.init is not None and self.init.shape != (self.n_atoms, n_features):

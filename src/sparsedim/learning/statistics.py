@@ -40,6 +40,12 @@ class Statistics:
         total.products, total.pulls = self.products + other.products, self.pulls + other.pulls
         return total
 
+    def anchor(self, atoms: NDArray[Any], factor: float) -> None:
+        """Hold each atom in place with that many times the mean weight of an atom."""
+        weight = factor * self.products.diagonal().mean()
+        self.products[np.diag_indices(len(atoms))] += weight
+        self.pulls += weight * atoms
+
     def forget(self, chosen: NDArray[np.intp], atoms: NDArray[Any]) -> None:
         """Go on as if the signals had never held these atoms."""
         self.pulls -= self.products[:, chosen] @ atoms[chosen]

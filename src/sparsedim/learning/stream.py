@@ -12,7 +12,7 @@ from ..coding.options import Options
 from ..coding.signals import Signals
 from .batches import Batch, find_peaks, open_signals, safe_scale
 from .online import OnlineState
-from .renewal import first_atoms
+from .renewal import first_atoms, unit_rows
 from .settings import Settings, check_settings, coder_options
 
 
@@ -98,6 +98,8 @@ class OnlineLearner:
             learner = copy.deepcopy(self)  # A short step must leave no trace on later ones.
             with Runner(self._workers) as runner:
                 learner._step(runner)
+        if learner._state is None and self._settings.init is not None:
+            return unit_rows(self._settings.init, self._settings.positive_atoms)
         if learner._state is None:
             raise ValueError("there is no dictionary until partial_fit has had a non-zero signal")
         return learner._state.atoms.copy()

@@ -36,8 +36,13 @@ class KSVD:
         self._batch, self._n_steps = data.read(slice(0, data.n_signals)), n_steps
         self._residuals = aligned_like(self._batch.signals)
 
-    def run_pass(self, atoms: NDArray[Any], settings: Settings, runner: Runner) -> Outcome:
-        encoding, atoms = Encoding(self._batch, atoms, runner, self._residuals), atoms.copy()
+    def run_pass(
+        self, atoms: NDArray[Any], cap: int, settings: Settings, runner: Runner
+    ) -> Outcome:
+        encoding, atoms = (
+            Encoding(self._batch.capped(cap), atoms, runner, self._residuals),
+            atoms.copy(),
+        )
         fits, signs = encoding.rank_one_fits(), (settings.options.positive, settings.positive_atoms)
         runner.run(
             lambda n_steps: fits.refit(atoms, n_steps, *signs, runner.cancel),
@@ -48,11 +53,13 @@ class KSVD:
         return Outcome(atoms, errors.sum(), encoding.usage() == 0, errors)
 
 
-def mod_pass(data: TrainingSet, atoms: NDArray[Any], settings: Settings, runner: Runner) -> Outcome:
+def mod_pass(
+    data: TrainingSet, atoms: NDArray[Any], cap: int, settings: Settings, runner: Runner
+) -> Outcome:
     statistics, dictionary = Statistics(len(atoms), data.n_features, np.float64), Dictionary(atoms)
     errors, penalty = np.empty(data.n_signals), 0.0
     for rows in row_slices(data.n_signals, data.n_features, 2**21):
-        encoding = Encoding(data.read(rows), dictionary, runner)
+        encoding = Encoding(data.read(rows).capped(cap), dictionary, runner)
         statistics.add(encoding, encoding.residuals)
         errors[rows] = encoding.squared_errors()
         penalty += encoding.penalties().sum()

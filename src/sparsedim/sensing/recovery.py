@@ -82,7 +82,7 @@ def recover(
 
     dictionary: Any = Measured(basis, sensor)
     if is_dense:  # Its atoms take no more room than the matrix, and the exact coders need them.
-        dictionary = dictionary.atoms().astype(dictionary.least_dtype, copy=False)
+        dictionary = dictionary.visible_atoms().astype(dictionary.least_dtype, copy=False)
     if known is not None:
         rules["observed"] = known[0] if rows.one_row or rows.shared_mask is not None else known
     result = code(values[0] if rows.one_row else values, dictionary, **rules)
