@@ -14,6 +14,18 @@ def test_it_codes_as_its_array_does(coder, rng):
     assert_same_codes(coder(signals, sd.Dictionary(atoms), n_nonzero=4), expected, 1e-13)
 
 
+def test_a_kept_plan_serves_only_the_same_request(rng):
+    atoms, signal = unit_rows(rng, 70, 20, "f"), rng.standard_normal(20)
+    shared = sd.Dictionary(atoms)
+    for given in (signal, signal, signal.astype("f"), signal * 1j, signal):
+        for rules in ({"n_nonzero": 3}, {"n_nonzero": 3}, {"max_error": [2]}, {"max_error": [3]}):
+            assert_identical(
+                sd.omp(given, shared, **rules), sd.omp(given, sd.Dictionary(atoms), **rules)
+            )
+    with pytest.raises(ValueError, match="differ in their number of features"):
+        sd.omp(signal[1:], shared, max_error=[3])
+
+
 def test_it_is_immutable_and_independent_of_its_source():
     atoms = np.eye(3)
     dictionary = sd.Dictionary(atoms)

@@ -10,3 +10,6 @@ def add_patches(
     lefts: NDArray[np.intp],
     image: NDArray[np.float64],
 ) -> None: ...
+def cut_patches(
+    image: NDArray[Any], tops: NDArray[np.intp], lefts: NDArray[np.intp], patches: NDArray[Any]
+) -> None: ...

@@ -1,7 +1,8 @@
-"""Adding overlapping patches into an image."""
+"""Cutting patches out of an image, and adding them into one."""
 
 cimport numpy as cnp
 from cython cimport floating
+from libc.string cimport memcpy
 
 from .matrix cimport Matrix, as_matrix, row_of
 
@@ -34,3 +35,18 @@ def add_patches(patches, Py_ssize_t height, tops, lefts, image):
                 add_patch(<float*>row_of(&rows, p), height, width, corner, lines.length)
             else:
                 add_patch(<double*>row_of(&rows, p), height, width, corner, lines.length)
+
+
+def cut_patches(cnp.ndarray image not None, tops, lefts, cnp.ndarray patches not None):
+    """Fill (n, height, width, c) from an (h, w, c) image of that dtype, with contiguous lines."""
+    cdef Py_ssize_t stride = cnp.PyArray_STRIDE(image, 0), height = cnp.PyArray_DIM(patches, 1)
+    cdef Py_ssize_t pixel = cnp.PyArray_DIM(image, 2) * cnp.PyArray_ITEMSIZE(image)
+    cdef Py_ssize_t line = cnp.PyArray_DIM(patches, 2) * pixel, p, y
+    cdef cnp.ndarray offsets = (tops * stride + lefts * pixel).astype("intp", order="C")
+    cdef const Py_ssize_t* offset = <Py_ssize_t*>cnp.PyArray_DATA(offsets)
+    cdef const char* source = <char*>cnp.PyArray_DATA(image)
+    cdef char* out = <char*>cnp.PyArray_DATA(patches)
+    with nogil:
+        for p in range(cnp.PyArray_DIM(patches, 0)):
+            for y in range(height):
+                memcpy(out + (p * height + y) * line, source + offset[p] + y * stride, line)

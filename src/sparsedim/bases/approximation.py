@@ -84,8 +84,9 @@ def approximate(
         kept = sizes > floors[part, None]
         if options.has_target or options.n_nonzero < basis.n_atoms:
             kept &= _largest(sizes, options.for_rows(part))
-        rows[part] = np.where(kept, rows[part], 0)
-        dropped, units = _in_units(np.where(kept, 0, sizes))
+        rows[part] *= kept
+        rows[part] += 0  # Turns −0 into 0.
+        dropped, units = _in_units(np.multiply(sizes, ~kept, out=sizes))
         errors[part] = np.sqrt(np.vecdot(dropped, dropped)) * units[:, 0]
     error = errors if coefficients.ndim == 2 else float(errors[0])
     return Approximation(basis.synthesize(coefficients, workers=workers), coefficients, error)

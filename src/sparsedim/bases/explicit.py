@@ -99,9 +99,17 @@ def _second_moments(rows: Rows) -> NDArray[Any]:
     dtype = np.promote_types(rows.dtype, np.float64)
     require_memory(4 * rows.length**2 * dtype.itemsize, "the covariance and its eigenvectors")
     parts = row_slices(rows.n_rows, rows.length, max(2**20, 256 * rows.length))
-    peak = max(np.abs(rows.read_finite(part.start, part.stop)).max() for part in parts) or 1
-    moments = np.zeros((rows.length, rows.length), dtype)
-    for part in parts:
-        block = np.divide(rows.read(part.start, part.stop), peak, dtype=dtype)
-        moments += block.T @ block.conj()
-    return moments
+
+    def moments_over(unit: float) -> NDArray[Any]:
+        moments = np.zeros((rows.length, rows.length), dtype)
+        for part in parts:
+            block = rows.read(part.start, part.stop).astype(dtype, copy=False)
+            block = block if unit == 1 else block / unit
+            moments += block.T @ block.conj()
+        return moments
+
+    with np.errstate(over="ignore", invalid="ignore"):
+        plain = moments_over(1)
+    if 1e-200 < plain.diagonal().real.max() < 1e200:
+        return plain
+    return moments_over(max(np.abs(rows.read_finite(p.start, p.stop)).max() for p in parts) or 1)

@@ -37,7 +37,7 @@ class Dictionary:
     """
 
     __module__ = "sparsedim"
-    __slots__ = ("_gram", "_locks", "_prepared")
+    __slots__ = ("_gram", "_last_plan", "_locks", "_prepared")
     ndim = 2
 
     def __init__(self, atoms: ArrayLike) -> None:
@@ -45,6 +45,7 @@ class Dictionary:
             self._prepared = prepare_atoms(atoms, runner, copy=True)
         self._prepared.array.flags.writeable = False
         self._gram: Gram | None = None
+        self._last_plan: tuple[Any, ...] = ()
         self._locks: dict[int, threading.Lock] = {}
 
     @property

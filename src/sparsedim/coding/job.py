@@ -17,6 +17,8 @@ from .matrix_free import MatrixFreeCoder, is_worth_storing
 from .options import Options
 from .signals import Signals
 
+KEPT_WORKSPACE = 2**22  # bytes
+
 
 class CodingJob:
     """Use it inside the runner's context."""
@@ -27,6 +29,21 @@ class CodingJob:
         self.signals, self.options, self._runner = signals, options, runner
         self._columns: NDArray[np.intp] | None = None
         self.coder: Coder | IterativeCoder | MatrixFreeCoder
+        if signals.one_row and not signals.masked and isinstance(dictionary, Dictionary):
+            # Planning takes as long as coding one signal, so the last plan is kept.
+            key, last = (options, signals.dtype, signals.length), dictionary._last_plan
+            if last and last[0] == key:
+                _, self.n_atoms, self.dtype, self.coder = last
+                return
+            self._plan(dictionary)
+            if isinstance(self.coder, Coder) and self.coder.workspace_bytes <= KEPT_WORKSPACE:
+                self.coder.share_memory([])
+                dictionary._last_plan = (key, self.n_atoms, self.dtype, self.coder)
+        else:
+            self._plan(dictionary)
+
+    def _plan(self, dictionary: Any) -> None:
+        signals, options, runner = self.signals, self.options, self._runner
         if not isinstance(dictionary, ImplicitAtoms):
             prepared = prepare_atoms(dictionary, runner)
             self._match(prepared.array.shape, prepared.array.dtype)

@@ -4,10 +4,9 @@ import math
 from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
-from .._kernels.patches import add_patches
+from .._kernels.patches import add_patches, cut_patches
 from .._runtime.checks import check_count
 from .._runtime.rows import row_slices
 
@@ -36,9 +35,9 @@ class Grid(NamedTuple):
 
     def corners(self, numbers: NDArray[np.intp] | None = None) -> Corners:
         """The corners of these patches, or of all, in reading order."""
-        rows, columns = np.divmod(
-            np.arange(self.n_patches) if numbers is None else numbers, len(self.lefts)
-        )
+        if numbers is None:
+            return self.tops.repeat(len(self.lefts)), np.tile(self.lefts, len(self.tops))
+        rows, columns = np.divmod(numbers, len(self.lefts))
         return self.tops[rows], self.lefts[columns]
 
     def sample(self, count: int, rng: np.random.Generator) -> Corners:
@@ -57,8 +56,17 @@ class Grid(NamedTuple):
 
     def cut(self, pixels: NDArray[Any], corners: Corners) -> NDArray[Any]:
         """A copy of the patches of an (h, w, c) array, as (n, height · width, c)."""
-        windows = sliding_window_view(pixels, (self.height, self.width, pixels.shape[2]))[:, :, 0]
-        return windows[corners].reshape(-1, self.height * self.width, pixels.shape[2])
+        if not pixels[0].flags.c_contiguous:
+            top, left = corners[0].min(), corners[1].min()
+            part = pixels[
+                top : corners[0].max() + self.height, left : corners[1].max() + self.width
+            ]
+            pixels, corners = np.ascontiguousarray(part), (corners[0] - top, corners[1] - left)
+        patches = np.empty(
+            (len(corners[0]), self.height, self.width, pixels.shape[2]), pixels.dtype
+        )
+        cut_patches(pixels, *corners, patches)
+        return patches.reshape(len(patches), -1, pixels.shape[2])
 
     def paste(self, patches: NDArray[Any], corners: Corners) -> NDArray[np.float64]:
         """The sum of patches, given as `cut` gives them, over this grid's region."""

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from .grid import lay_grid
 from .pixels import Picture, open_image
 
-MOST_PATCHES = 40_000
+MOST_PATCHES = 20_000
 SIDE = 8
 
 
