@@ -53,6 +53,12 @@ def test_fourier_samples(run_example):
     assert recovered > naive + 1
 
 
+def test_gallery(run_example, tmp_path):
+    run_example("gallery.py", "picture.png")
+    with Image.open(tmp_path / "picture.png") as picture:
+        assert picture.size == (900, 720)
+
+
 def test_best_degrees(run_example):
     assert re.findall(r"inhibition: (\d+)", run_example("best_degrees.py")) == ["8", "3", "4", "4"]
 
