@@ -67,7 +67,7 @@ def test_connectome_in_both_formats(run_example, tmp_path):
     network = sd.expansion.Layer(8, 40, {2: 1, 3: 1}).sample(0)
     cells, inputs = network.wiring.nonzero()
     edges = [f"mf{i},bouton,grc{c}" for c, i in zip(cells, inputs, strict=True)]
-    (tmp_path / "edges.csv").write_text("\n".join(["fibre,bouton,cell", *edges]))
+    (tmp_path / "edges.csv").write_text("\n".join(["mossy_fibre,bouton,granule_cell", *edges]))
     counts = np.zeros((48, 48))
     counts[inputs, 8 + cells] = 3
     np.savetxt(tmp_path / "counts.txt", counts)
