@@ -4,7 +4,7 @@
     cc -shared -fPIC $(python -m sparsedim --cflags) consumer.c -o consumer.so
 """
 
-from cython cimport floating
+from cython cimport boundscheck, floating
 from libc.stdint cimport int32_t, int64_t, uint8_t
 from sparsedim cimport capi
 
@@ -18,9 +18,12 @@ cdef int check(capi.sd_status status) except -1 nogil:
     return 0
 
 
+@boundscheck(False)  # With no signals, the first entries' addresses are never read.
 def encode(floating[:, ::1] signals, floating[:, ::1] atoms, int method, **rules):
     """Return the CSR parts of the codes, their errors and stops, and the atoms' coherence."""
     cdef capi.sd_options options = capi.sd_default_options(<capi.sd_method>method)
+    if unknown := rules.keys() - dict(options).keys():
+        raise TypeError(f"unknown options: {unknown}")
     options = dict(options) | rules
     cdef capi.sd_dtype dtype = capi.SD_FLOAT32 if floating is float else capi.SD_FLOAT64
     cdef Py_ssize_t n_signals = len(signals), n_atoms = len(atoms), n_features = atoms.shape[1]
@@ -43,7 +46,7 @@ def encode(floating[:, ::1] signals, floating[:, ::1] atoms, int method, **rules
         try:
             check(capi.sd_dictionary_new(&atoms[0, 0], dtype, n_atoms, n_features, &dictionary))
             check(capi.sd_coherence(dictionary, &coherence))
-            check(capi.sd_coder_new(dictionary, &options, n_signals, &coder))
+            check(capi.sd_coder_new(dictionary, &options, max(n_signals, 1), &coder))
             check(capi.sd_code(coder, &signals[0, 0], n_signals, &codes))
         finally:
             capi.sd_coder_free(coder)

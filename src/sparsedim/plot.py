@@ -106,20 +106,28 @@ def _draw_waveforms(rows: NDArray[Any], across: int, ax: Axes) -> None:
 def error_curves(curves: Mapping[Any, ArrayLike], *, ax: Axes | None = None) -> Axes:
     """Draw error against the number of coefficients, from `sparsedim.bases.compare`.
 
-    Any mapping from a name to the errors with 0, 1, 2... coefficients will do.
+    Any mapping from a name to the errors with 0, 1, 2... coefficients will do. A curve is drawn
+    no lower than 1e-4 of its top.
     """
     if not isinstance(curves, Mapping) or not curves:
         raise TypeError("curves must map one or more names to errors, as sd.bases.compare returns")
     ax = _axes(ax)
     for name, curve in curves.items():
         errors = np.asarray(curve, float)
-        ax.loglog(np.arange(1, len(errors)), errors[1:], label=str(name), nonpositive="mask")
-    # The last errors plunge to 0, and would squeeze the rest into a corner.
-    top = max(np.max(curve) for curve in curves.values())
-    ax.set_ylim(max(ax.get_ylim()[0], 1e-4 * top), 1.3 * top)
+        # The last errors plunge to 0, and would squeeze the rest into a corner.
+        shown = np.maximum(errors, 1e-4 * errors.max())
+        ax.loglog(np.arange(1, len(errors)), shown[1:], label=str(name))
     ax.set(xlabel="coefficients kept", ylabel="relative error")
     ax.legend()
     return ax
+
+
+def _edges(centres: NDArray[Any]) -> NDArray[Any]:
+    ends = 2 * centres[[0, -1]] - (
+        centres[[1, -2]] if len(centres) > 1 else centres + np.array([1, -1])
+    )
+    padded = np.r_[ends[0], centres, ends[1]]
+    return np.asarray((padded[:-1] + padded[1:]) / 2)
 
 
 def phase_transition(result: PhaseTransition, *, ax: Axes | None = None) -> Axes:
@@ -128,8 +136,10 @@ def phase_transition(result: PhaseTransition, *, ax: Axes | None = None) -> Axes
         raise TypeError("result must come from sd.sensing.phase_transition")
     ax, across, up = _axes(ax), result.n_nonzero.argsort(), result.n_measurements.argsort()
     counts, rates = result.n_nonzero[across], result.success[np.ix_(across, up)].T
-    mesh = ax.pcolormesh(counts, result.n_measurements[up], rates, cmap="Blues", vmin=0, vmax=1)
-    ax.plot(counts, result.theory[across], color="C1", label="basis pursuit's 50%, in theory")
+    mesh = ax.pcolormesh(
+        _edges(counts), _edges(result.n_measurements[up]), rates, cmap="Blues", vmin=0, vmax=1
+    )
+    ax.plot(counts, result.theory[across], ".-", color="C1", label="basis pursuit's 50%, in theory")
     ax.figure.colorbar(mesh, ax=ax, label="share recovered")
     ax.set(xlabel=f"non-zeros among {result.n_features}", ylabel="measurements")
     ax.legend(loc="lower right")

@@ -82,6 +82,19 @@ def test_learning_finds_a_planted_dictionary():
     assert n_found(atoms, fit) >= 49
 
 
+def test_blocks_of_different_kinds_are_all_learned(rng):
+    atoms = unit_rows(rng, 48, 24)
+    codes = rng.permuted(gaussian(rng, (12, 200, 4)) * [1, 1, 0, 0], axis=2)
+    groups = codes @ atoms.reshape(12, 4, 24)
+    blocks = da.from_array(np.vstack(groups), chunks=(200, 24))
+    assert n_found(atoms, sd.dask.learn_dictionary(blocks, 48, n_nonzero=2, n_iter=40, rng=0)) == 48
+
+
+def test_eager_codes_are_decoded(problem):
+    codes = sd.omp(*problem, n_nonzero=3)
+    np.testing.assert_allclose(sd.dask.decode(codes, problem[1]).compute(), codes @ problem[1])
+
+
 def die_once(block, marker):
     """Kills the first worker that gets here, in the middle of the job."""
     try:

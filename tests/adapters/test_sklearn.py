@@ -120,6 +120,27 @@ def test_learning_is_as_good_as_scikit_learns(rng):
     assert np.median(np.abs(streamed.components_ @ mine.components_.T).max(axis=1)) > 0.99
 
 
+def test_partial_fit_goes_on_from_a_fit_and_follows_new_parameters(rng):
+    signals = planted_codes(rng, 3000, 20, 2) @ unit_rows(rng, 20, 12) + rng.normal(
+        0, 0.1, (3000, 12)
+    )
+    model = ours.MiniBatchDictionaryLearning(20, alpha=0.2, dict_init=np.eye(12), random_state=0)
+    fitted = model.fit(signals).components_
+    assert np.vecdot(model.partial_fit(signals[:32]).components_, fitted).min() > 0.999
+    assert model.set_params(positive_dict=True).partial_fit(signals).components_.min() >= 0
+    assert model.get_feature_names_out()[0] == "minibatchdictionarylearning0"
+
+
+def test_a_fit_that_stops_within_a_pass_has_an_error(rng):
+    assert len(ours.DictionaryLearning(3, tol=1).fit(gaussian(rng, (60_000, 4))).error_) == 1
+
+
+@pytest.mark.parametrize("atoms", [np.eye(2) * 1j, np.eye(2) * np.nan, np.eye(3)])
+def test_a_bad_dictionary_is_refused(atoms):
+    with pytest.raises(ValueError, match=r"Complex|dictionary"):
+        ours.SparseCoder(atoms, transform_algorithm="threshold").transform(np.eye(2))
+
+
 def test_a_pipeline_in_a_grid_search():
     X, y = load_digits(return_X_y=True, as_frame=True)
     learning = ours.DictionaryLearning(

@@ -1,6 +1,7 @@
 /* Misuses the C interface in every documented way, and counts allocations while coding. */
 #include <sparsedim.h>
 
+#include <locale.h>
 #include <math.h>
 #include <stdio.h>
 
@@ -106,6 +107,7 @@ int main(void)
 {
     EXPECT(sd_code(NULL, NULL, 0, NULL) == SD_NOT_INITIALIZED);
     sd_status status = sd_init();
+    EXPECT(strcmp(setlocale(LC_CTYPE, NULL), "C") == 0);
     if (status == SD_OK) {
         misuse_coding();
         misuse_layers();

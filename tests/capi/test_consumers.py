@@ -28,6 +28,7 @@ def test_a_program_of_two_files_codes_on_threads(tmp_path):
 def test_misuse_returns_a_status(tmp_path):
     program = build_program(tmp_path, STATUSES)
     assert run(program) == "no error\n"
+    assert "cannot import" in run(program, environment=ENVIRONMENT | {"PYTHONHOME": str(tmp_path)})
     (tmp_path / "sitecustomize.py").write_text("import sys; sys.modules['sparsedim'] = None")
     assert "cannot import" in run(program, environment=ENVIRONMENT | {"PYTHONPATH": str(tmp_path)})
 

@@ -157,7 +157,7 @@ cdef sd_status code(
 ) noexcept nogil:
     if codes == NULL:
         return SD_NULL_POINTER
-    codes.n_coded, codes.n_short, codes.bad_row = 0, 0, -1
+    codes.n_coded = 0
     if handle == NULL or codes.starts == NULL or signals == NULL and n_signals > 0:
         return SD_NULL_POINTER
     if codes.capacity > 0 and (codes.indices == NULL or codes.values == NULL):

@@ -19,7 +19,7 @@ from .primitives cimport (
     sd_screen,
     sd_update,
 )
-from .state cimport Shortlist
+from .state cimport Copied, Shortlist
 
 
 cdef bint look_ahead(const Round* job, Pursuit* s) noexcept nogil:
@@ -37,9 +37,12 @@ cdef bint look_ahead(const Round* job, Pursuit* s) noexcept nogil:
 
 
 cdef sd_screen copy_shortlist(const Shortlist* shortlist, const Pursuit* s) noexcept nogil:
+    """An atom that was on the signal's last shortlist needs only the newer rows of its history."""
     cdef sd_screen screen = s.screen
+    cdef Copied* copied = shortlist.copied
     cdef const float* column
-    cdef Py_ssize_t i, p
+    cdef Py_ssize_t i, p, valid = copied.depth if copied.row == s.row else 0
+    copied.row, copied.depth = s.row, s.update.depth
     screen.n_atoms = SD_SHORTLIST
     screen.correlations = shortlist.correlations
     if screen.remainders != NULL:
@@ -49,8 +52,9 @@ cdef sd_screen copy_shortlist(const Shortlist* shortlist, const Pursuit* s) noex
         if screen.remainders != NULL:
             screen.remainders[i] = s.remainders[shortlist.atoms[i]]
         column = history_column(&s.update, shortlist.atoms[i])
-        for p in range(s.update.depth):
+        for p in range(valid if copied.atoms[i] == shortlist.atoms[i] else 0, s.update.depth):
             shortlist.history[p * SD_PANEL + i] = column[p * SD_PANEL]
+        copied.atoms[i] = shortlist.atoms[i]
     return screen
 
 

@@ -4,7 +4,7 @@ from libc.stdint cimport int32_t, uint8_t
 
 from .atoms cimport Atoms
 from .matrix cimport Magnitude, Matrix
-from .primitives cimport sd_ranking, sd_screen, sd_update
+from .primitives cimport SD_SHORTLIST, sd_ranking, sd_screen, sd_update
 
 
 cdef enum Method:
@@ -107,11 +107,18 @@ cdef struct Forecast:
     Py_ssize_t end
 
 
+cdef struct Copied:
+    # Whose history a shortlist holds: of which signal, to what depth, and for which atoms.
+    Py_ssize_t row, depth
+    int32_t[SD_SHORTLIST] atoms
+
+
 cdef struct Shortlist:
     # A small pursuit over a few leading atoms.
     int32_t* atoms
     float* correlations
     float* remainders
+    Copied* copied
     float* gram_row
     float* history
     float* weights

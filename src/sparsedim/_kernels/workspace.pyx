@@ -7,7 +7,16 @@ from .gram cimport gram_stride
 from .matrix cimport Magnitude
 from .plan cimport probes_per_signal
 from .primitives cimport SD_AHEAD, SD_PANEL, SD_SHORTLIST, ceil_div, clamp, padded
-from .state cimport HOMOTOPY, MATCHING_PURSUIT, ORMP, JointContest, Pursuit, Request, Shortlist
+from .state cimport (
+    HOMOTOPY,
+    MATCHING_PURSUIT,
+    ORMP,
+    Copied,
+    JointContest,
+    Pursuit,
+    Request,
+    Shortlist,
+)
 
 
 cdef extern from "fence.h" nogil:
@@ -131,6 +140,9 @@ cdef void lay_out_shortlist(Shortlist* shortlist, Py_ssize_t capacity, Arena* ar
     shortlist.atoms = take_indices(arena, SD_SHORTLIST)
     shortlist.correlations = take_floats(arena, SD_SHORTLIST)
     shortlist.remainders = take_floats(arena, SD_SHORTLIST)
+    shortlist.copied = <Copied*>take(arena, sizeof(Copied))
+    if shortlist.copied != NULL:
+        memset(shortlist.copied, 0, sizeof(Copied))
     shortlist.gram_row = take_floats(arena, SD_SHORTLIST)
     shortlist.history = take_floats(arena, capacity * SD_PANEL)
     shortlist.weights = take_floats(arena, capacity * SD_AHEAD)

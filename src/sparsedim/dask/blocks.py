@@ -4,10 +4,15 @@ from typing import Any
 
 import dask.array as da
 import numpy as np
+import scipy.sparse
 
 
 def in_row_blocks(array: Any, name: str) -> Any:
-    blocks = array if isinstance(array, da.Array) else da.from_array(np.asanyarray(array))
+    blocks = array
+    if scipy.sparse.issparse(array):
+        blocks = da.from_array(scipy.sparse.csr_array(array), chunks=("auto", -1), asarray=False)
+    elif not isinstance(array, da.Array):
+        blocks = da.from_array(np.asanyarray(array))
     if blocks.ndim != 2:
         raise ValueError(f"{name} must have a row for each signal, not shape {blocks.shape}")
     return blocks if blocks.numblocks[1] == 1 else blocks.rechunk({1: -1})

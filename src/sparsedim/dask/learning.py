@@ -1,6 +1,7 @@
 """The method of optimal directions, with each pass spread over the workers."""
 
 import copy
+import itertools
 import math
 from collections.abc import Callable
 from typing import Any
@@ -8,13 +9,14 @@ from typing import Any
 import numpy as np
 from dask.base import compute
 from dask.delayed import delayed
-from numpy.typing import DTypeLike
+from numpy.typing import DTypeLike, NDArray
 
 from .._runtime.checks import check_choice, check_count, check_rng, require_memory
 from .._runtime.runner import Runner
 from ..coding import Dictionary
-from ..learning.batches import safe_scale
+from ..learning.batches import Batch, safe_scale
 from ..learning.fit import LearningResult, Step, default_passes, follow, is_time_to_split
+from ..learning.renewal import first_atoms, n_candidates
 from ..learning.settings import Settings, check_settings, coder_options
 from ..learning.splitting import with_split
 from ..learning.updates import mod_update
@@ -92,17 +94,27 @@ class _Cluster:
             raise ValueError("signals are all zero or hidden, or there are none")
         self.n_signals, self.scale = int(sizes.sum()), safe_scale(peaks.max())
         self._settings, self._rng = settings, rng
-        self._odds = (sizes / sizes[peaks > 0].sum())[peaks > 0]
         shared = _constant(settings)
         self._parts = [
             (*pair, shared, self.scale) for pair, peak in zip(pairs, peaks, strict=True) if peak
         ]
         self._blocks = [delayed(tasks.Block)(*parts) for parts in self._parts]
-        self.atoms = self._on_some_block(tasks.start)
+        self.atoms = self._first_atoms(sizes[peaks > 0])
 
-    def _on_some_block(self, task: Callable[..., Any], *arguments: Any) -> Any:
-        block = self._blocks[self._rng.choice(len(self._blocks), p=self._odds)]
-        return delayed(task)(block, *arguments, int(self._rng.integers(2**63))).compute()
+    def _seed(self) -> int:
+        return int(self._rng.integers(2**63))
+
+    def _first_atoms(self, sizes: NDArray[Any]) -> NDArray[Any]:
+        """From all blocks, since each may hold a different kind of signal."""
+        counts = np.ceil(n_candidates(self._settings.n_atoms) * sizes / sizes.sum()).astype(int)
+        offers = [
+            delayed(tasks.offer_atoms)(block, count, self._seed())
+            for block, count in zip(self._blocks, counts.tolist(), strict=True)
+        ]
+        candidates = Batch(np.vstack(compute(*offers)), None, self._settings.options)
+        with Runner() as runner:
+            runner.guard_blas()
+            return first_atoms(candidates, self._settings, self._rng, runner)
 
     def _on_every_block(self, task: Callable[..., Any], *arguments: Any) -> list[Any]:
         shared = [_constant(value) for value in (Dictionary(self.atoms), *arguments)]
@@ -112,23 +124,27 @@ class _Cluster:
         cap = self._settings.early_cap((number + 1) / n_iter, self.atoms.shape[1])
         self._blocks = [delayed(tasks.Block)(*parts, cap) for parts in self._parts]
         sums = self._on_every_block(tasks.summarise)
+        block_errors = [summary.totals[0] for summary in sums]
         while len(sums) > 1:  # A fixed tree, so that the order of arrival changes no bit.
             sums = [
                 delayed(tasks.add_up)(*sums[i : i + FAN_IN]) for i in range(0, len(sums), FAN_IN)
             ]
-        statistics, (squares, penalty, energy) = sums[0].compute()
+        (statistics, (squares, penalty, energy)), *errors = compute(sums[0], *block_errors)
         statistics = copy.deepcopy(statistics)  # What arrives may be unaligned.
         energies = statistics.products.diagonal().copy()
         with Runner() as runner:
             runner.guard_blas()
             atoms, gain = mod_update(statistics, self.atoms, self._settings, runner)
         explore = is_time_to_split(number, n_iter)
-        self.atoms, splits = self._on_some_block(tasks.review, atoms, energies, explore)
+        # The blocks that are coded worst have most to teach.
+        odds = (np.divide(errors, max(errors)) ** 2) if max(errors) else np.ones(len(errors))
+        block = self._blocks[self._rng.choice(len(odds), p=odds / odds.sum())]
+        review = delayed(tasks.review)(block, atoms, energies, explore, self._seed())
+        self.atoms, splits = review.compute()
         if splits:
             gains = np.sum(compute(*self._on_every_block(tasks.weigh, splits)), axis=0)
-            if gains.max() > 0:
-                best = splits[gains.argmax()]
-                self.atoms = with_split(self.atoms, best, self._settings.positive_atoms)
+            for split in itertools.compress(splits, gains > 0):
+                self.atoms = with_split(self.atoms, split, self._settings.positive_atoms)
         squares = max(squares - gain, 0)
         error = math.sqrt(squares / energy)
         return Step(self.atoms, number, error, self.n_signals, float(squares / 2 + penalty))

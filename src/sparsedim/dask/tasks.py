@@ -1,4 +1,4 @@
-"""What a worker does with one block while learning. No task returns its signals."""
+"""What a worker does with one block while learning. Its signals leave only as new atoms."""
 
 from collections.abc import Iterator
 from typing import Any, NamedTuple
@@ -12,7 +12,7 @@ from ..coding import Dictionary
 from ..coding.options import NO_LIMIT
 from ..learning.batches import Batch, find_peaks, open_signals
 from ..learning.encoding import Encoding
-from ..learning.renewal import first_atoms, n_candidates, renew, worst_rows
+from ..learning.renewal import n_candidates, renew, unit_rows, worst_rows
 from ..learning.settings import Settings
 from ..learning.splitting import Split, propose_splits, recode_users, sample_size, with_split
 from ..learning.statistics import Statistics
@@ -50,12 +50,9 @@ def survey(signals: Any, observed: Any, number: int) -> tuple[int, float]:
     return len(peaks), float(peaks.max(initial=0))
 
 
-def start(block: Block, seed: int) -> NDArray[Any]:
-    rng = np.random.default_rng(seed)
-    with Runner(1) as runner:
-        runner.guard_blas()
-        sample = block.sample(n_candidates(block.settings.n_atoms), rng)
-        return first_atoms(sample, block.settings, rng, runner)
+def offer_atoms(block: Block, count: int, seed: int) -> NDArray[Any]:
+    """The block's share of the candidates for the first atoms."""
+    return unit_rows(block.sample(count, np.random.default_rng(seed)).signals)
 
 
 def summarise(block: Block, dictionary: Dictionary) -> Summary:

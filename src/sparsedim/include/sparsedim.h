@@ -5,6 +5,8 @@
  *
  *     cc program.c $(python -m sparsedim --cflags --embed)
  *
+ * Include this before any system header, as Python.h requires.
+ *
  * Between sd_init and sd_finalize, any thread may call, without the GIL. No call prints, aborts or
  * starts a thread. Matrices are contiguous rows, and signals ≈ codes × atoms.
  */
@@ -167,14 +169,35 @@ __attribute__((weak, visibility("hidden"))) sd_link sd_linked;
          ? sd_linked.table->function(__VA_ARGS__)                                                  \
          : SD_NOT_INITIALIZED)
 
+/* Not for callers. It leaves the program's locale, signals and streams alone. */
+static inline int sd_start_python(void)
+{
+#ifdef Py_LIMITED_API
+    return 0;
+#else
+    PyPreConfig early;
+    PyPreConfig_InitPythonConfig(&early);
+    early.configure_locale = 0;
+    if (PyStatus_Exception(Py_PreInitialize(&early)))
+        return 0;
+    PyConfig config;
+    PyConfig_InitPythonConfig(&config);
+    config.install_signal_handlers = config.configure_c_stdio = config.pathconfig_warnings = 0;
+    PyStatus status = Py_InitializeFromConfig(&config);
+    PyConfig_Clear(&config);
+    if (PyStatus_Exception(status))
+        return 0;
+    PyEval_SaveThread();
+    return 1;
+#endif
+}
+
 /* Imports the package and holds its BLAS at one thread. Calls nest, and each needs an sd_finalize.
  * If the process has no interpreter, this starts one for good: make that first call on one thread. */
 static inline sd_status sd_init(void)
 {
-    if (!Py_IsInitialized()) {
-        Py_InitializeEx(0);
-        PyEval_SaveThread();
-    }
+    if (!Py_IsInitialized() && !sd_start_python())
+        return SD_IMPORT_FAILED;
     PyGILState_STATE gil = PyGILState_Ensure();
     PyObject *module = PyImport_ImportModule("sparsedim._capi.table");
     PyObject *capsule = module ? PyObject_GetAttrString(module, "CAPSULE") : NULL;
@@ -249,6 +272,8 @@ static inline int64_t sd_coder_max_nonzero(const sd_coder *coder)
 static inline sd_status sd_code(sd_coder *coder, const void *signals, int64_t n_signals,
                                 sd_codes *codes)
 {
+    if (codes)
+        codes->n_coded = codes->n_short = 0, codes->bad_row = -1;
     return SD_CALL(code, coder, signals, n_signals, codes);
 }
 

@@ -10,6 +10,7 @@ from sklearn.utils.validation import check_array, validate_data
 
 from .._runtime.checks import check_choice, check_count, check_flag
 from ..coding import lasso, omp
+from ..coding.job import shape_error
 from ..coding.options import check_amounts
 
 FLOATS = [np.float64, np.float32]
@@ -35,13 +36,16 @@ class Coding(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
     def _encode(self, X: Any, atoms: Any, default_alpha: float) -> NDArray[Any]:
         self._check_coding()
         X = validate_data(self, X, dtype=FLOATS, reset=False)
+        atoms = check_array(atoms, dtype=FLOATS, input_name="dictionary")
+        if atoms.shape[1] != X.shape[1]:
+            raise shape_error(X.shape, atoms.shape)
         alpha = default_alpha if self.transform_alpha is None else self.transform_alpha
         options = {"positive": self.positive_code, "workers": self._workers(), "progress": False}
         if self.transform_algorithm == "omp":
             n_nonzero = self.transform_n_nonzero_coefs or max(X.shape[1] // 10, 1)
             codes = omp(X, atoms, n_nonzero=n_nonzero, **options).toarray()
         elif self.transform_algorithm == "threshold":
-            codes = X @ np.asarray(atoms).T
+            codes = X @ atoms.T
             codes -= codes.clip(None if self.positive_code else -alpha, alpha)
         else:
             codes = lasso(X, atoms, alpha=alpha, **options).toarray()

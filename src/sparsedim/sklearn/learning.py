@@ -5,12 +5,21 @@ from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
-from sklearn.utils.validation import check_is_fitted, check_random_state, validate_data
+from sklearn.utils.validation import check_array, check_is_fitted, check_random_state, validate_data
 
 from .._runtime.checks import check_choice, check_count
 from ..coding.options import check_amounts
 from ..learning import LearningResult, OnlineLearner, learn_dictionary
 from .coding import FLOATS, Coding
+
+_SHAPE_THE_LEARNER = (
+    "n_components",
+    "alpha",
+    "batch_size",
+    "positive_code",
+    "positive_dict",
+    "n_jobs",
+)
 
 
 class _EarlyStop:
@@ -52,7 +61,7 @@ class DictionaryLearning(Coding):
     ----------
     components_ : ndarray, shape (n_components, n_features)
     error_ : ndarray
-        The objective of each whole pass.
+        The objective of each pass; of an unfinished one, extrapolated.
     n_iter_, n_steps_ : int
         The passes begun, and the mini-batches.
 
@@ -64,6 +73,7 @@ class DictionaryLearning(Coding):
     """
 
     __module__ = "sparsedim.sklearn"
+    _settings: list[Any]
 
     def __init__(
         self,
@@ -102,8 +112,15 @@ class DictionaryLearning(Coding):
             if getattr(self, name) is not honoured:
                 raise ValueError(f"{name} must be {honoured} here; see sparsedim.learn_dictionary")
         n_atoms = n_features if self.n_components is None else self.n_components
+        n_atoms = check_count(n_atoms, "n_components", minimum=1)
+        if init is not None:
+            # As in scikit-learn, it is cut or filled up. Zero atoms are replaced by signals.
+            init = check_array(init, input_name="dict_init")[:n_atoms]
+            init = np.pad(init, ((0, n_atoms - len(init)), (0, 0)))
+            if init.shape[1] != n_features:
+                raise ValueError(f"dict_init has {init.shape[1]} features, and X {n_features}")
         return {
-            "n_atoms": check_count(n_atoms, "n_components", minimum=1),
+            "n_atoms": n_atoms,
             "coder": "lasso",
             "alpha": self.alpha,
             "init": init,
@@ -126,20 +143,26 @@ class DictionaryLearning(Coding):
             X, n_iter=n_iter, callback=stop, progress=bool(self.verbose), **options
         )
         self._learner: OnlineLearner | None = None
-        self.components_, self.error_ = fit.dictionary, np.array(stop.costs[: fit.n_seen // len(X)])
+        self._n_learned, self.components_ = len(X), fit.dictionary
         self.n_iter_, self.n_steps_ = len(fit.errors), stop.n_steps
+        self.error_ = np.array(stop.costs)
+        self.error_[-1:] *= len(X) / (fit.n_seen % len(X) or len(X))
         return self
 
     def partial_fit(self, X: Any, y: Any = None) -> Self:
         """Learn from one more batch. Every sample weighs the same, whatever its batch's size."""
         is_first = not hasattr(self, "components_")
         X = validate_data(self, X, dtype=FLOATS, reset=is_first)
-        if is_first or self._learner is None:
+        settings = [getattr(self, name) for name in _SHAPE_THE_LEARNER]
+        if is_first or self._learner is None or settings != self._settings:
             options = self._learner_options(
                 X.shape[1], self.dict_init if is_first else self.components_
             )
-            options["batch_size"] = self.batch_size or min(max(len(X), 32), 512)
-            self._learner = OnlineLearner(**options)
+            # Atoms that are already learned stand in for the rest of a long first step.
+            size = self.batch_size or min(max(len(X), 32), 512)
+            options["batch_size"] = size if is_first else max(size, min(self._n_learned, 4096))
+            self._learner, self._settings = OnlineLearner(**options), settings
+        self._n_learned = len(X) + (0 if is_first else self._n_learned)
         self.components_ = self._learner.partial_fit(X).dictionary
         self.n_steps_ = 1 if is_first else self.n_steps_ + 1
         return self
@@ -159,4 +182,7 @@ class DictionaryLearning(Coding):
         return len(self.components_) * (2 if self.split_sign else 1)
 
 
-MiniBatchDictionaryLearning = DictionaryLearning
+class MiniBatchDictionaryLearning(DictionaryLearning):
+    """`DictionaryLearning`, under scikit-learn's other name."""
+
+    __module__ = "sparsedim.sklearn"

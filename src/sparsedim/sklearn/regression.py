@@ -18,8 +18,8 @@ class OrthogonalMatchingPursuit(MultiOutputMixin, RegressorMixin, BaseEstimator)
     """`sklearn.linear_model.OrthogonalMatchingPursuit`, for features of any scale.
 
     `tol` is the squared norm of the residual, and overrides `n_nonzero_coefs`. Features are picked
-    by their angle to the residual. scikit-learn assumes that they have one norm, and then the two
-    agree. `precompute` changes no result, and the strategy is chosen from the sizes.
+    by their angle to the residual. scikit-learn assumes that they have one norm after
+    centring, and then the two agree. `precompute` changes nothing.
 
     Examples
     --------
