@@ -77,7 +77,8 @@ def test_codes_equal_scikit_learns(rng, options):
     mine, theirs = (module.SparseCoder(atoms, **options) for module in (ours, decomposition))
     codes = mine.transform(signals)
     np.testing.assert_allclose(codes, theirs.transform(signals), atol=1e-6)
-    np.testing.assert_allclose(mine.inverse_transform(codes), theirs.inverse_transform(codes))
+    signed = np.vstack([atoms, -atoms])[: codes.shape[1]]
+    np.testing.assert_allclose(mine.inverse_transform(codes), codes @ signed)
     assert len(mine.fit(signals).get_feature_names_out()) == codes.shape[1]
 
 

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import sparsedim as sd
-from tests.helpers import planted_codes, unit_rows
+from tests.helpers import ROOT, planted_codes, unit_rows
 from tests.learning.test_fit import n_found
 
 
@@ -90,3 +90,10 @@ def test_there_is_no_dictionary_before_data():
         _ = learner().partial_fit(np.zeros((4, 16))).dictionary
     with pytest.raises(ValueError, match="max_error must be one number"):
         learner(max_error=[1, 2])
+
+
+def test_a_learner_stored_by_the_first_release_opens():
+    stored = pickle.loads((ROOT / "tests/learning/learner-0.1.0.pickle").read_bytes())
+    assert stored.n_seen == 6
+    atoms = stored.partial_fit([[0, 0, 2], [3, 4, 0], [6, 8, 0]]).dictionary
+    np.testing.assert_allclose(atoms[atoms[:, 0].argsort()], [[0, 0, 1], [0.6, 0.8, 0]], atol=1e-12)

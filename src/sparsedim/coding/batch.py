@@ -4,6 +4,7 @@ from typing import Any
 
 from .._kernels.coder import STOP_NAMES, shortfalls
 from .._runtime.convergence import warn_caller
+from .._runtime.progress import Progress
 from .._runtime.runner import Runner
 from .job import CodingJob
 from .options import Options
@@ -30,7 +31,7 @@ def code_signals(signals: Signals, dictionary: Any, options: Options, runner: Ru
             codes: Any = chunk.dense_code(job.n_atoms)
             info, tally = single_info(chunk) if options.return_info else None, chunk.tally
         else:
-            collector = collect_codes(job, runner.track(signals.n_rows, "signals").advance)
+            collector = collect_codes(job, runner.track(signals.n_rows, "signals"))
             codes = collector.codes()
             info, tally = collector.info() if options.return_info else None, collector.tally
     if tally[0] != signals.n_rows:
@@ -38,13 +39,13 @@ def code_signals(signals: Signals, dictionary: Any, options: Options, runner: Ru
     return (codes, info) if options.return_info else codes
 
 
-def collect_codes(job: CodingJob, advance: Any = int) -> CodeCollector:
-    """Run a job to its end. `advance` is told the size of each chunk."""
+def collect_codes(job: CodingJob, progress: Progress | None = None) -> CodeCollector:
     shape = (job.signals.n_rows, job.n_atoms)
     collector = CodeCollector(shape, job.coder.capacity, job.dtype, job.options.return_info)
     for chunk in job.chunks():
         collector.add(chunk)
-        advance(len(chunk.counts))
+        if progress is not None:
+            progress.advance(len(chunk.counts))
     return collector
 
 
