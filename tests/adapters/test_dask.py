@@ -111,7 +111,7 @@ def test_a_killed_worker_changes_nothing(client, problem, tmp_path):
 
     codes = sd.dask.encode(risky, atoms, n_nonzero=5).compute()
     assert marker.exists()
-    assert_identical(codes, sd.dask.encode(safe, atoms, n_nonzero=5).compute(scheduler="sync"))
+    assert_identical(codes, sd.dask.encode(safe, atoms, n_nonzero=5).compute())
 
     def kill_in_the_second_pass(fit):
         if len(fit.errors) == 1:

@@ -75,6 +75,8 @@ def test_every_parameter_is_taken(theirs):
 def test_codes_equal_scikit_learns(rng, options):
     atoms, signals = unit_rows(rng, 50, 30), gaussian(rng, (20, 30))
     mine, theirs = (module.SparseCoder(atoms, **options) for module in (ours, decomposition))
+    if theirs.transform_algorithm == "lasso_cd":  # In 1.6 it stops short of the solution.
+        theirs.transform_algorithm = "lasso_lars"
     codes = mine.transform(signals)
     np.testing.assert_allclose(codes, theirs.transform(signals), atol=1e-6)
     signed = np.vstack([atoms, -atoms])[: codes.shape[1]]
