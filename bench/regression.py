@@ -1,6 +1,7 @@
 """One workload of each of our entries in the races, as asv benchmarks."""
 
 import re
+import time
 from functools import cache
 
 from .suites import SUITES
@@ -17,6 +18,7 @@ def benchmark(name, workload, entry):
     class Job:
         repeat = (3, 15, 0.6)
         timeout = 300
+        timer = time.process_time  # Other programs on the machine then count for little.
 
         def setup(self):
             self.job = prepare()
