@@ -133,10 +133,11 @@ cdef void screen_by_gram(const Round* job, Pursuit* s) noexcept nogil:
         gain = 1 if s.gains == NULL else s.gains[p]
         job.solution[2 * p] = <float>(s.coefficients[p] * gain)
         job.solution[2 * p + 1] = <float>(s.path.rates[p] * gain)
-        code += s.coefficients[p] ** 2
-        rate += s.path.rates[p] ** 2
-    s.screen.correlation_slack = <float>(2 * job.noise * (s.size.norm + sqrt(code)))
-    s.screen.remainder_slack = <float>(2 * job.noise * sqrt(rate))
+        code += fabs(s.coefficients[p])
+        rate += fabs(s.path.rates[p])
+    # 1-norms, since a ridge lets copies of an atom in, whose rounding errors all agree.
+    s.screen.correlation_slack = <float>(2 * job.noise * (s.size.norm + code))
+    s.screen.remainder_slack = <float>(2 * job.noise * rate)
     find_entry(job, s, &stretch, 0)
 
 

@@ -317,10 +317,12 @@ cdef inline bint was_cancelled_out(const Round* job, const Pursuit* s) noexcept 
     """Whether ORMP stopped only because its coefficients are too large for their precision.
 
     It favours nearly dependent atoms, whose coefficients cancel. OMP's picks then get further.
+    With signs, rounding can also undo such a pick that promised a real gain.
     """
     cdef double plain_floor = job.eps * (3 + sqrt(s.count) / 2) * s.size.norm
-    return (
-        job.request.method == ORMP
-        and s.noise_floor > 4 * plain_floor
-        and sqrt(s.energy) < 16 * s.noise_floor
-    )
+    if job.request.method != ORMP:
+        return False
+    if job.request.positive and s.stop == NO_GAIN and job.gram == NULL and s.winner >= 0:
+        if s.count < job.most_atoms and s.winning_score > (1e3 * s.noise_floor * s.screen_scale)**2:
+            return True
+    return s.noise_floor > 4 * plain_floor and sqrt(s.energy) < 16 * s.noise_floor
