@@ -194,9 +194,10 @@ def lasso_workloads(dtype):
 
 
 def recovery_workload(n_signals):
+    calls = max(20 // n_signals, 1)
     entries = {
-        "basis_pursuit": ours("basis_pursuit", check_recovery),
-        "SPAMS": peer_spams(spams_pursuit, check_recovery),
+        "basis_pursuit": ours("basis_pursuit", check_recovery, calls=calls),
+        "SPAMS": peer_spams(spams_pursuit, check_recovery, calls=calls),
         "spgl1": one_by_one(by_spgl1, min(10 / n_signals, 1)),
         "HiGHS": one_by_one(by_highs, 1 / n_signals),
     }
