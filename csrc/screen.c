@@ -86,12 +86,12 @@ INLINE void pass_strip(const sd_screen *screen, const sd_update *update, variant
 {
     vfloat q[STRIP], c[2], before = lead->best;
     vfloat *correlations = (vfloat *)(screen->correlations + first);
-    int parts = is.is_complex ? 2 : 1;
+    int parts = is.is_complex ? 2 : 1, n_groups = width / parts;
     size_t atom = (size_t)first / parts, offset = atom % SD_PANEL;
     if (is.kind != RANK_ONLY)
         find_row(update, is, first, width, q);
 
-    UNROLL for (int group = 0; group < width / parts; group++) {
+    UNROLL for (int group = 0; group < n_groups; group++) {
         UNROLL for (int part = 0; part < parts; part++) {
             int v = group * parts + part;
             c[part] = correlations[v];
